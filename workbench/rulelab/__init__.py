@@ -12,9 +12,9 @@ from rulelab.hookspecs import hookimpl
 from rulelab.models.deciders import Aggregate, Branch, Decider, FirstMatch, Level, Points
 from rulelab.models.decisions import Decisions, Evidence
 from rulelab.models.explanations import Explanation
-from rulelab.models.fates import Dropped, Fate
 from rulelab.models.fitting import Context
 from rulelab.models.model import Model, load_model
+from rulelab.models.why_not import Dropped, Fate
 from rulelab.notes import FitWarning, Note
 from rulelab.rules.conditions import (
     Condition,

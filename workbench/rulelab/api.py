@@ -19,9 +19,9 @@ from rulelab.experiments.running import Experiment, Progress
 from rulelab.experiments.scoring import Settings, fit_model
 from rulelab.experiments.store import Store
 from rulelab.models.costs import Costs, class_costs, class_of_interest
-from rulelab.models.fates import Fate, fate_of
 from rulelab.models.fitting import Fitter
 from rulelab.models.model import Model
+from rulelab.models.why_not import Fate, fate_of
 from rulelab.notes import FitWarning, Note
 from rulelab.reports.comparison import Comparison
 from rulelab.reports.evaluation import Evaluation

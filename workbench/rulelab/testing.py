@@ -99,7 +99,7 @@ def check_pruner(pruner: Pruner) -> None:
     pruner = with_defaults(pruner)
     for table in sample_tables():
         context, *_ = (fitter := Fitter(table, skip_redundant=False)).begin(_base(prune=()))
-        *_, (_, rules) = context.rule_lists(fitter.trail)
+        *_, (_, rules) = context.rule_lists(fitter.cache)
         before = rules.lines()
         pruner(rules, context.training)
         _require(replace(rules).lines() == before, f"{pruner.name} changes the rules it is given")

@@ -22,8 +22,8 @@ from rulelab.cli.options import (
 from rulelab.cli.output import emit, json_text, tell, tell_notes
 from rulelab.errors import InputError
 from rulelab.models.deciders import Cutoff
+from rulelab.models.diagnostics import neglected_classes
 from rulelab.models.model import load_model
-from rulelab.models.shortcomings import neglected_classes
 from rulelab.reports.layout import percent
 from rulelab.schemes.language import parse
 from rulelab.schemes.scheme import files_of

@@ -17,7 +17,9 @@ TRAIN, UNUSED = 0, -1
 WORDS = {TRAIN: "train", UNUSED: "-"}
 
 
-def dealt(table: Table, usable: Mask, groups: Ints | None, n_folds: int, draw: Generator) -> Ints:
+def stratified_folds(
+    table: Table, usable: Mask, groups: Ints | None, n_folds: int, draw: Generator
+) -> Ints:
     """Deal the rows, or their groups, out like cards."""
     deck = _deck(table, usable, groups, draw)
     if groups is None:

@@ -13,7 +13,7 @@ from rulelab.arrays import Ints, Mask
 from rulelab.data.load import FileOptions, Source, marked, read
 from rulelab.data.table import Table
 from rulelab.errors import InputError
-from rulelab.experiments import folds as dealing
+from rulelab.experiments import folds as folding
 from rulelab.notes import Note
 from rulelab.text import counted, listed, quote
 
@@ -34,7 +34,7 @@ class Plan:
 
     table: Table
     folds: Ints
-    """Repeats x rows: the fold in which each row is tested, `dealing.TRAIN` or `dealing.UNUSED`."""
+    """Repeats x rows: the fold in which each row is tested, `folding.TRAIN` or `folding.UNUSED`."""
     test: Table | None = None
     """A test set of its own. Its labels start with the table's."""
     groups: Ints | None = None
@@ -59,7 +59,7 @@ class Plan:
         """The training rows of `table`, and the test rows of `tested`."""
         assigned = self.folds[split.repeat - 1]
         test = assigned == split.fold if self.test is None else self.test.row_counts > 0
-        return (assigned != split.fold) & (assigned != dealing.UNUSED), test
+        return (assigned != split.fold) & (assigned != folding.UNUSED), test
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Protocol:
             "split_by": {"folds", "repeats", "group"},
             "split": {"folds"},
         }
-        if not self._dealt:
+        if not self._is_k_fold:
             excluded["folds"] = {"repeats"} if self._leaves_one else {"repeats", "group"}
         for name in sorted(given & excluded.keys()):
             for other in sorted(given & excluded[name]):
@@ -115,7 +115,7 @@ class Protocol:
             return f"trained on the first {share:g}% by {quote(self.split_by)}, tested on the rest"
         if self.split:
             return f"{times}a stratified split, {share:g}% to train{together}, seed {self.seed}"
-        if not self._dealt:
+        if not self._is_k_fold:
             return f"leave-one-out{together}" if self._leaves_one else "the given folds"
         folds = self.folds or DEFAULT_FOLDS
         return f"{times}{folds}-fold stratified cross-validation{together}, seed {self.seed}"
@@ -125,14 +125,14 @@ class Protocol:
         usable = table.row_counts > 0
         if usable.sum() < (2 if self.test is None else 1):
             raise InputError(f"{table.name}: it has too few rows with a class to learn and test.")
-        groups = dealing.groups_of(table, self.group) if self.group else None
+        groups = folding.groups_of(table, self.group) if self.group else None
         learned = table.without({self.group or "", self.split_by or ""} - {""})
         if learned.target is None:
             raise InputError(f"{table.name}: its class cannot also decide the splits.")
         if self.test is not None:
             test = _test_set(self.input_for(self.test, table), learned, self.reading or {})
             return Plan(
-                learned, np.where(usable, dealing.TRAIN, dealing.UNUSED)[None], test, groups
+                learned, np.where(usable, folding.TRAIN, folding.UNUSED)[None], test, groups
             )
         folds, notes = self._folds(table, usable, groups)
         return Plan(learned, folds, None, groups, (*notes, *_lone_classes(table, usable)))
@@ -144,7 +144,7 @@ class Protocol:
         return os.fspath(given).replace("{data}", table.name) if is_path else given
 
     @property
-    def _dealt(self) -> bool:
+    def _is_k_fold(self) -> bool:
         return self.folds is None or isinstance(self.folds, Integral)
 
     @property
@@ -153,9 +153,9 @@ class Protocol:
 
     def _folds(self, table: Table, usable: Mask, groups: Ints | None) -> tuple[Ints, list[Note]]:
         if self.split_by:
-            return dealing.in_time(table, usable, self.split_by, self.split or DEFAULT_SPLIT), []
-        if not self._dealt and not self._leaves_one:
-            return dealing.given(table, usable, self.input_for(self.folds, table)), []
+            return folding.in_time(table, usable, self.split_by, self.split or DEFAULT_SPLIT), []
+        if not self._is_k_fold and not self._leaves_one:
+            return folding.given(table, usable, self.input_for(self.folds, table)), []
         units = int(usable.sum()) if groups is None else len(np.unique(groups[usable]))
         unit = "row" if groups is None else "group"
         if units < 2:
@@ -163,14 +163,15 @@ class Protocol:
         generator = np.random.default_rng(self.seed)
         repeats = range(self.repeats)
         if self.split:
-            held = [dealing.held_out(table, usable, groups, self.split, generator) for _ in repeats]
+            held = [folding.held_out(table, usable, groups, self.split, generator) for _ in repeats]
             return np.array(held), []
         asked = units if self._leaves_one else self.folds or DEFAULT_FOLDS
-        dealt = [
-            dealing.dealt(table, usable, groups, min(asked, units), generator) for _ in repeats
+        assigned = [
+            folding.stratified_folds(table, usable, groups, min(asked, units), generator)
+            for _ in repeats
         ]
         text = f"There are only {counted(units, unit)} for {asked} folds, so each is its own fold."
-        return np.array(dealt), [Note("few rows", text, warning=True)] * (asked > units)
+        return np.array(assigned), [Note("few rows", text, warning=True)] * (asked > units)
 
 
 def _test_set(source: Source, table: Table, reading: FileOptions) -> Table:

@@ -11,7 +11,7 @@ import numpy as np
 from rulelab.arrays import Ints, Mask
 from rulelab.errors import InputError, PluginError, blaming
 from rulelab.experiments.curves import mean_auc
-from rulelab.experiments.folds import dealt
+from rulelab.experiments.folds import stratified_folds
 from rulelab.experiments.learners import Predictor
 from rulelab.experiments.metrics import METRICS
 from rulelab.experiments.protocols import Plan, Split
@@ -90,7 +90,7 @@ class Scorer:
         started = perf_counter()
         model = fit_model(method, self._fitter, self._groups)
         tuned = isinstance(method, Tuning)
-        seconds = perf_counter() - started if tuned else self._fitter.trail.seconds
+        seconds = perf_counter() - started if tuned else self._fitter.cache.seconds
         if self._matches is None or self._matches.rules is not model.level.rules:
             self._matches = Matches(model.level.rules, self._test, np.arange(len(self._test)))
         matches, decisions = self._matches, model.decide(self._matches)
@@ -163,7 +163,7 @@ def _best_choice(tuning: Tuning, fitter: Fitter, groups: Ints | None) -> int:
     units = usable.sum() if groups is None else len(np.unique(groups[usable]))
     if units < 2:
         return 0
-    folds = dealt(
+    folds = stratified_folds(
         table, usable, groups, min(tuning.folds, units), np.random.default_rng(tuning.seed)
     )
     plan, settings = Plan(table, folds[None]), Settings(fitter.costs, fitter.skip_redundant)

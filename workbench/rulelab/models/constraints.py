@@ -32,7 +32,7 @@ def check_constraints(scheme: Scheme, table: Table) -> None:
                 raise InputError(f"In {option}=: {error}") from None
 
 
-class Demands:
+class BoundConstraints:
     """Constraints, read in the terms of a training table."""
 
     def __init__(self, constraints: Constraints, table: Table) -> None:

@@ -10,8 +10,8 @@ from rulelab.experiments.curves import THRESHOLDS, Curve
 from rulelab.experiments.metrics import per_class
 from rulelab.experiments.protocols import Plan, Protocol
 from rulelab.experiments.results import Result
+from rulelab.models.diagnostics import neglected_classes
 from rulelab.models.model import Model
-from rulelab.models.shortcomings import neglected_classes
 from rulelab.notes import Note
 from rulelab.reports.grids import Grid
 from rulelab.reports.layout import columns, figure, percent, remarks, sections

@@ -133,7 +133,7 @@ def _scheme(node: ast.expr) -> Scheme:
         base = _scheme(syntax_tree(registry().find(Preset, name)()))
     slots = base.slots
     given = {slot: _value(SLOTS[slot], keywords.pop(slot)) for slot in SLOTS if slot in keywords}
-    demands = {n: _value(o, keywords.pop(n)) for n, o in CONSTRAINTS.items() if n in keywords}
+    bound = {n: _value(o, keywords.pop(n)) for n, o in CONSTRAINTS.items() if n in keywords}
     if "mine" in given and given["mine"].final:
         given = {"order": None, "prune": ()} | given
     for option, value in keywords.items():
@@ -143,7 +143,7 @@ def _scheme(node: ast.expr) -> Scheme:
         slots[slot] = members if SLOTS[slot].many else members[0]
     slots |= given
     slots["prune"] = slots["prune"] or ()
-    return Scheme(**slots, constraints=replace(base.constraints, **demands))
+    return Scheme(**slots, constraints=replace(base.constraints, **bound))
 
 
 def _owner(

@@ -6,7 +6,7 @@ from math import inf, isfinite
 import numpy as np
 
 from rulelab.errors import InputError, suggest
-from rulelab.models.constraints import Demands
+from rulelab.models.constraints import BoundConstraints
 from rulelab.models.fitting import Fitter
 from rulelab.rules.conditions import Condition, Interval, Missing, implies
 from rulelab.rules.items import Items
@@ -60,11 +60,11 @@ def fate_of(text: str, scheme: Scheme, fitter: Fitter) -> Fate:
         raise InputError(f"No training row has the class {written.label!r}. {hint}")
     alone = rules_from([written], training)
     [line] = alone.lines()
-    if not Demands(scheme.constraints, training.source).met_by(alone).all():
+    if not BoundConstraints(scheme.constraints, training.source).met_by(alone).all():
         return Fate(line, "the constraints", "it does not meet classes=, forbid= or require=.")
 
     before, position = None, -1
-    for component, after in context.rule_lists(fitter.trail):
+    for component, after in context.rule_lists(fitter.cache):
         items = sorted({_same(condition, after.items) for condition in written.conditions})
         if items[0] < 0 and before is None and not scheme.mine.final:
             absent = next(one for one in written.conditions if _same(one, after.items) < 0)

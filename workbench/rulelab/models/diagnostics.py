@@ -18,7 +18,7 @@ NEGLECTED_SHARE = 0.25
 NEGLECTED_ROWS = 10
 
 
-def shortcomings(training: Training, level: Level, stages: tuple[Stage, ...]) -> Iterator[Note]:
+def diagnostics(training: Training, level: Level, stages: tuple[Stage, ...]) -> Iterator[Note]:
     """The components' own notes, and why a model has no rule, or none for some class."""
     rules, texts = level.rules, level.rules.classes.texts
     yield from rules.notes

@@ -13,7 +13,7 @@ class _Step(NamedTuple):
     seconds: float
 
 
-class Trail:
+class StageCache:
     """The steps of the latest fit. The next fit reuses them for as long as it takes the same ones.
 
     Only one fit's results are held, so memory does not grow with the number of schemes.
