@@ -141,7 +141,7 @@ def test_a_full_disk_or_a_closed_pipe_ends_plainly(model):
 )
 def test_a_write_that_runs_out_of_room_leaves_what_was_there(command, model):
     resource = pytest.importorskip("resource")
-    (model.parent / "old").write_text("old")
+    (model.parent / "old").write_text(model.read_text())
     done = subprocess.run(
         [*RULELAB, *command.split()],
         cwd=model.parent,
@@ -154,4 +154,4 @@ def test_a_write_that_runs_out_of_room_leaves_what_was_there(command, model):
         "model.json",
         "old",
     }
-    assert (model.parent / "old").read_text() == "old"
+    assert (model.parent / "old").read_text() == model.read_text()

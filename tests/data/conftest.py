@@ -1,5 +1,9 @@
 import pytest
 
+from rulelab.data.cells import cell_text, loosen
+from rulelab.data.load import open_source
+from rulelab.data.source import Request
+
 
 @pytest.fixture
 def saved(tmp_path):
@@ -11,6 +15,18 @@ def saved(tmp_path):
         return path
 
     return save
+
+
+@pytest.fixture(scope="session")
+def cells():
+    """Gives a source's header, and each column's cells as the source has them."""
+
+    def verbatim(source):
+        opened = open_source(source, Request({}, verbatim=True))
+        columns = (loosen(opened.fetch(at, True)) for at in range(len(opened.header)))
+        return opened.header, [[cell_text([*c.values, ""][at]) for at in c.codes] for c in columns]
+
+    return verbatim
 
 
 @pytest.fixture(scope="session")

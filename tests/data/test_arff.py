@@ -11,9 +11,10 @@ import arff
 import numpy as np
 import pytest
 
-from rulelab.data import options, text
+from rulelab import FitWarning
+from rulelab.data import options
 from rulelab.data.arff import rows
-from rulelab.data.load import cells, load, read
+from rulelab.data.load import load, read
 from rulelab.data.table import Attribute
 from rulelab.errors import InputError
 
@@ -64,9 +65,17 @@ def test_every_case_is_run():
     assert {name[:-5] for name in EXPECTED if "error" in EXPECTED[name]} == set(CAUSES)
 
 
-def test_wrong_encoding_names_the_line_and_option():
-    with pytest.raises(InputError, match=r"line \d+: .*--encoding"):
-        read(CASES / "non_ascii_latin1.arff")
+def test_latin_1_labels_are_read_with_a_warning():
+    with pytest.warns(FitWarning, match="Windows-1252.*--encoding"):
+        table = load(CASES / "non_ascii_latin1.arff")
+    assert table.attributes == read(CASES / "non_ascii_latin1.arff", encoding="latin-1").attributes
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_latin_1_byte_in_a_comment_leaves_the_labels_alone(saved):
+    text = "@relation r\n@attribute c {'5% K\u00f6ln',\u0141} % by X\n% X\n@data\n\u0141 % X\n"
+    table = load(saved(text.encode().replace(b"X", b"Jos\xe9"), "t.arff"))
+    assert table.class_attribute.labels == ("5% K\u00f6ln", "\u0141")
 
 
 def assert_equals_liac(path, values):
@@ -194,7 +203,7 @@ def test_ignored_and_unwanted_columns_are_not_checked(saved, values):
     assert values(read(path, like=[Attribute("c", "nominal", ("b", "a"))])) == {"c": ["a", "b"]}
 
 
-def test_cells_are_the_files_words(saved):
+def test_cells_are_the_files_words(saved, cells):
     path = saved(HEAD + "007,'b'\n?,?\n{}\n", "t.arff")
     assert cells(path) == (["x", "c"], [["007", "?", "0"], ["b", "?", "a"]])
 
@@ -216,7 +225,7 @@ def test_a_sparse_file_of_too_many_cells_is_refused(saved):
 @pytest.mark.parametrize("name", ["t.arff.gz", "t.csv.gz"])
 def test_long_lines_and_large_content_are_refused(name, saved, monkeypatch):
     with pytest.raises(InputError, match="line longer than the limit"):
-        read(saved(gzip.compress(b"x" * (text.MAX_LINE_BYTES + 1), 1), name))
+        read(saved(gzip.compress(b"x" * (options.MAX_LINE_BYTES + 1), 1), name))
     monkeypatch.setattr(options, "MAX_BYTES", 100_000)
     with pytest.raises(InputError, match="limit of 100,000 bytes"):
         read(saved(gzip.compress(b"\n" * 100_001), name))

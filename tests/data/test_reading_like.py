@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from rulelab.data.load import cells, read
+from rulelab.data.load import read
 from rulelab.data.table import Attribute
 from rulelab.errors import InputError
 
@@ -83,7 +83,7 @@ def test_a_model_without_attributes_still_counts_rows(saved):
     assert len(read(saved("a,b\n1,x\n2,y\n"), like=[])) == 2
 
 
-def test_cells_are_verbatim(saved):
+def test_cells_are_verbatim(saved, cells):
     path = saved('Title\nid;size\n007;1,50\n\n"a;b";?\n12345678901234567890;\n')
     assert cells(path) == (
         ["id", "size"],

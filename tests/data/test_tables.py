@@ -12,8 +12,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from rulelab.data.duck import connect
-from rulelab.data.load import cells, load, read
+from rulelab.data.load import load, read
 from rulelab.errors import InputError
 
 CLEAN = "size,code,region,sold\n1.5,01,NA,yes\n20,2,None,no\n?,01,,yes\n"
@@ -46,6 +45,12 @@ FORMS = {
     "total row": CLEAN + "21.5,,Total,\n",
     "crlf": CLEAN.replace("\n", "\r\n"),
     "mixed line ends": CLEAN.replace("\n", "\r", 2),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "source below": CLEAN + "\nSource: the shop, 2024\n",
+    "padded note below": CLEAN + "All figures are invented,,,\n",
+    "count below": CLEAN + "(3 rows)\n\n",
+    "total and note": CLEAN + "21.5,,Total,\n,,,\nNote: net,,,\n",
+    "comments above": "# by the shop, in March\n# net\n" + CLEAN,
     "bom": "\ufeff" + CLEAN,
     "NA among numbers": CLEAN.replace("?", "NA"),
 }
@@ -61,7 +66,7 @@ def write_workbook(path, **sheets):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_forms_of_one_file(form, saved, values):
+def test_forms_of_one_file(form, saved, values, cells):
     path = saved(FORMS[form])
     assert values(load(path)) == VALUES
     assert [cell.strip() for cell in cells(path)[1][-3]] == VALUES["code"]
@@ -91,25 +96,23 @@ def test_options(content, options, saved, values):
         ("x c\n1 a\n2 b\n", "only one column.*--separator"),
         ("x\ty\tc\n1.200\t2,5\ta\n5\t3\tb\n", "line 2: '1.200'.*--decimal"),
         ("x,c\n", "has no rows"),
-        (CLEAN.replace("?", "big"), "line 4: 'big' in the column 'size'.*--missing.*--nominal"),
+        (CLEAN.replace("?", "big"), "line 4: 'big' in the column 'size'.*--missing.*--type"),
         (CLEAN + "1,2,3,4,5\n", "line 5: the header on line 1 has 4 cells, but this has 5"),
         (CLEAN.replace("20,", ""), "line 3: .* this has 3"),
         (CLEAN.replace("no\n", '"no\n'), "line 3: a quote is not closed"),
         (CLEAN + '1,2,3,"no', "line 5: a quote is not closed"),
         (CLEAN.replace("yes", '"yes'), "line 2: a quote is not closed"),
         (CLEAN.replace("region", ""), "column 3 has values but no name.*--skip"),
-        (CLEAN.replace("region", "code"), "2 columns named 'code'"),
-        (CLEAN.split("\n", 1)[1], "line 1: .* looks like data"),
-        (CLEAN.encode("utf-16"), "--encoding"),
+        (CLEAN.split("\n", 1)[1], "line 1: .* looks like data.*--no-header"),
         (CLEAN.encode("utf-16-le"), "--encoding"),
         ("kg, net;c\n1,5;a\n2,5;b\n", "--separator"),
         ('x,c\n"1,234",a\n5,b\n', "line 2: '1,234'.*--decimal"),
         ("x;c\n5;a\n1.234;b\n", "line 3: '1.234'.*--decimal"),
         ('x,c\n"1,2",a\n3,b\n', "may be a list.*--decimal"),
         ("x;c\n1,5;a\n2.5;b\n", "is not a number"),
-        ("x,c\n5%,a\n7%,b\n", "'5%'.* no unit"),
-        ("x,c\n01/02/2024,a\n03/04/2024,b\n", "line 2: .*day or the month first"),
-        ("x,c\n1/2/24,a\n3/4/24,b\n", "is not a date"),
+        ("x,c\n5%,a\n0.7,b\n", "'0.7'.* no unit"),
+        ("x,c\n01/02/2024,a\n03/04/2024,b\n", "line 2: .*day first or the month first.*--type"),
+        ("x,c\n1/2/24,a\n3/4/24,b\n", "x=date:%d/%m/%y.*x=date:%m/%d/%y"),
         ("x,c\n2024-02-30,a\n2024-02-01,b\n", "line 2: '2024-02-30'.* not a date"),
         ("x,c\n2024-02-03,a\n2024-02-01,b\nsoon,b\n", "line 4: 'soon'.* not a date"),
     ],
@@ -153,7 +156,7 @@ def test_ignored_and_nominal_columns_raise_nothing(saved, values):
 
 @pytest.mark.parametrize("nominal", [None, "count"])
 @pytest.mark.parametrize("seed", range(3))
-def test_every_format_gives_one_table(seed, nominal, saved, tmp_path, values):
+def test_every_format_gives_one_table(seed, nominal, saved, tmp_path, values, cells):
     rng = random.Random(seed)
     draws = {
         "size": lambda: round(rng.gauss(0, 100), 7),
@@ -194,7 +197,10 @@ def test_every_format_gives_one_table(seed, nominal, saved, tmp_path, values):
         [dict(zip(header, row, strict=True)) for row in rows],
     ):
         table = load(source, nominal=nominal)
-        assert repr(table.attributes) == repr(expected.attributes)
+        assert table.attributes == expected.attributes
+        assert [a.label_type for a in table.attributes] == [
+            a.label_type for a in expected.attributes
+        ]
         assert values(table) == values(expected)
         assert values(read(source, like=expected.attributes)) == values(expected)
         assert {len(column) for column in cells(source)[1]} == {len(rows)}
@@ -229,12 +235,6 @@ def test_merged_cells_and_formula_errors(tmp_path, values):
 def test_a_file_of_another_format_is_refused(name, saved):
     with pytest.raises(InputError, match=name):
         load(saved(CLEAN, name))
-
-
-def test_duckdb_never_fetches_an_extension():
-    query = "SELECT value FROM duckdb_settings() WHERE name LIKE 'auto%known_extensions'"
-    with connect() as database:
-        assert database.execute(query).fetchall() == [("false",), ("false",)]
 
 
 def test_parquet_types(tmp_path, values):

@@ -66,7 +66,7 @@ def first_rule(content):
         (lambda text: "", "is not a rulelab model"),
         (lambda text: "[1]", "is not a rulelab model"),
         (lambda text: "[" * 100_000, "is not a rulelab model"),
-        (lambda text: text.replace('"version": 1', '"version": 9'), "newer format version 9"),
+        (lambda text: text.replace('"version": 2', '"version": 9'), "newer format version 9"),
         (lambda text: text.replace('"above": 30.0', '"above": 80.0'), "damaged, or was edited"),
         (lambda text: rewritten(text, lambda c: first_rule(c).update(items=[99])), "unknown item"),
         (lambda text: rewritten(text, lambda c: first_rule(c).update({"class": 7})), "is unknown"),
@@ -106,7 +106,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, fresh_plugins):
         return Lambda(function=len)
 
     rulelab.register(unsavable)
-    (path := tmp_path / "m.json").write_text("old")
+    (path := tmp_path / "m.json").write_text(old := rulelab.fit("cba", "ferry").to_json())
     with pytest.raises(rulelab.InputError, match="cannot be saved"):
         rulelab.fit("cba(resolve=unsavable)", "ferry").save(path)
-    assert [(one.name, one.read_text()) for one in tmp_path.iterdir()] == [("m.json", "old")]
+    assert [(one.name, one.read_text()) for one in tmp_path.iterdir()] == [("m.json", old)]

@@ -1,6 +1,5 @@
 """The functions that users call. Each takes scheme text, and data in any form that `load` does."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
@@ -22,7 +21,7 @@ from rulelab.models.costs import Costs, class_costs, class_of_interest
 from rulelab.models.fitting import Fitter
 from rulelab.models.model import Model
 from rulelab.models.why_not import Fate, fate_of
-from rulelab.notes import FitWarning, Note
+from rulelab.notes import warn
 from rulelab.reports.comparison import Comparison
 from rulelab.reports.evaluation import Evaluation
 from rulelab.reports.folder import check_folder
@@ -41,8 +40,9 @@ def fit(
 
     `costs` says what it costs to miss a row of each class, as {"bad": 5}, or is "balanced".
     """
-    model = fit_model(parse(scheme), Fitter(borrow(data), costs, cores(jobs)))
-    _warn(model.notes)
+    method, table = parse(scheme), borrow(data)
+    model = fit_model(method, Fitter(table, costs, cores(jobs)))
+    warn(note for note in model.notes if note not in table.notes)
     return model
 
 
@@ -53,8 +53,8 @@ def mine(data: Source, *, costs: Costs = None, jobs: int | None = None, **option
     its text, such as `discretize="mdl"`.
     """
     scheme = parse_scheme(with_options(CUSTOM, options))
-    rules = Fitter(borrow(data), costs, cores(jobs), skip_redundant=False).mine(scheme)
-    _warn(rules.notes)
+    rules = Fitter(table := borrow(data), costs, cores(jobs), skip_redundant=False).mine(scheme)
+    warn(note for note in rules.notes if note not in table.notes)
     return rules
 
 
@@ -143,7 +143,7 @@ def compare(
         if store and out is not None:
             with store.locked():
                 comparison.save(out)
-    _warn(comparison.failures)
+    warn(comparison.failures)
     return comparison
 
 
@@ -176,9 +176,3 @@ def _named_apart(tables: list[Table]) -> Iterator[Table]:
     for table in tables:
         seen[table.name] += 1
         yield replace(table, name=f"{table.name} ({n})") if (n := seen[table.name]) > 1 else table
-
-
-def _warn(notes: Iterable[Note]) -> None:
-    for note in notes:
-        if note.warning:
-            warnings.warn(note.text, FitWarning, stacklevel=3)

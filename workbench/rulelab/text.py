@@ -32,3 +32,8 @@ def counted(number: float, noun: str) -> str:
     """`1 rule`, `2,000 rules`, `3 classes`."""
     ending = "" if number == 1 else "es" if noun.endswith("s") else "s"
     return f"{number:,.0f} {noun}{ending}"
+
+
+def excerpt(text: str) -> str:
+    """Text from a file, quoted and short enough for a message."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")

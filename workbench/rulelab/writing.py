@@ -22,26 +22,30 @@ def check_output(path: Location, inputs: Iterable[Location | None] = ()) -> None
         raise InputError(f"{path} is a folder. Name a file to write.")
     if not os.path.isdir(path.parent):  # noqa: PTH112
         raise InputError(f"{path} cannot be written: there is no folder {path.parent}.")
+    # The modes are looked at too, since the system lets root write to anything.
+    if os.path.isfile(path) and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):  # noqa: PTH113
+        raise InputError(f"{path} is read-only. Write the output to another file.")
     for source in filter(None, inputs):
         if os.path.exists(path) and os.path.exists(source) and path.samefile(source):  # noqa: PTH110
             raise InputError(f"{path} is an input. Write the output to another file.")
 
 
-def write_atomically(path: Location, text: str) -> None:
-    """Replace a file by the whole text, or leave it as it was."""
+def write_atomically(path: Location, content: str | bytes) -> None:
+    """Replace a file by the whole content, or leave it as it was. Text is written as UTF-8."""
     check_output(path)
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
     try:
         if Path(path).exists() and not Path(path).is_file():
             # A pipe or a device can only be written to.
-            Path(path).write_text(text, encoding="utf-8", newline="")
+            Path(path).write_bytes(data)
             return
         try:
-            with draft.open("x", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            with draft.open("xb") as file:
                 if target.exists():
                     draft.chmod(target.stat().st_mode)
-                file.write(text)
+                file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)
@@ -51,11 +55,18 @@ def write_atomically(path: Location, text: str) -> None:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None
 
 
-def csv_text(header: Sequence[str], columns: Iterable[Sequence[object]]) -> str:
-    """A CSV file's text. A cell that a spreadsheet would run gets an apostrophe before it."""
+def escaped(text: str) -> str:
+    """A text with an apostrophe before it, if a spreadsheet would otherwise run it."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def csv_text(
+    header: Sequence[str], columns: Iterable[Sequence[object]], separator: str = ","
+) -> str:
+    """A CSV file's text, with every cell escaped."""
     text = io.StringIO()
     # Cells are quoted if they hold any character of the terminator, so it has both.
-    writer = csv.writer(_UnixLines(text), lineterminator="\r\n")
+    writer = csv.writer(_UnixLines(text), delimiter=separator, lineterminator="\r\n")
     writer.writerow(_defused(header))
     writer.writerows(zip(*map(_defused, columns), strict=True))
     return text.getvalue()
@@ -71,6 +82,6 @@ class _UnixLines:
 
 def _defused(cells: Sequence[object]) -> Sequence[object]:
     safe: dict[object, object] = {
-        cell: f"'{cell}" for cell in set(cells) if isinstance(cell, str) and _FORMULA.match(cell)
+        cell: escaped(cell) for cell in set(cells) if isinstance(cell, str) and _FORMULA.match(cell)
     }
     return [safe.get(cell, cell) for cell in cells] if safe else cells

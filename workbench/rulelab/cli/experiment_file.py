@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
 from rulelab.data.bundled import bundled_names
+from rulelab.data.options import listed
 from rulelab.data.text import open_text
 from rulelab.errors import InputError, suggest
 from rulelab.experiments.protocols import LEAVE_ONE_OUT
 from rulelab.schemes.registry import load_plugin
 
 SPELLINGS = {"class": "target", "costs": "cost", "metrics": "metric", "plugin": "plugins"}
+SPELLINGS |= {"type": "types"}
 # A way of testing that the command line asks for takes the place of these keys.
 DISPLACES = {
     "folds": ("split", "split_by", "test"),
@@ -27,7 +29,7 @@ WORDS = {int: "a whole number", float: "a number", bool: "true or false", str: "
 
 def read_experiment(path: Path, groups: Sequence[Any]) -> tuple[list[str], list[Any]]:
     """The data and the schemes. It loads the plugins, and sets each option that is not yet set."""
-    with open_text(path, None, advice="Save it as UTF-8.") as file:
+    with open_text(path) as file:
         text = file.read()
     try:
         content = _canonical(tomllib.loads(text))
@@ -40,7 +42,7 @@ def read_experiment(path: Path, groups: Sequence[Any]) -> tuple[list[str], list[
         for key, group in owners.items():
             if key in content:
                 value = _option(key, content[key], get_type_hints(type(group))[key], path.parent)
-                if getattr(group, key) is None or getattr(group, key) is False:
+                if getattr(group, key) is getattr(type(group), key):
                     setattr(group, key, value)
         named = _typed("data", content.get("data", []), list[str])
         data = [found for name in named for found in _data(name, path.parent)]
@@ -55,12 +57,17 @@ def read_experiment(path: Path, groups: Sequence[Any]) -> tuple[list[str], list[
 
 
 def _canonical(content: dict[str, Any]) -> dict[str, Any]:
-    return {SPELLINGS.get(key, key.replace("-", "_")): value for key, value in content.items()}
+    named = {SPELLINGS.get(key, key.replace("-", "_")): value for key, value in content.items()}
+    if "no_header" in named:
+        named["header"] = not _typed("no-header", named.pop("no_header"), bool)
+    return named
 
 
 def _option(key: str, value: Any, hint: Any, folder: Path) -> Any:
     if key == "cost" and isinstance(value, dict):
         value = [f"{label}={_typed(key, cost, float)}" for label, cost in value.items()]
+    elif key in ("types", "missing") and isinstance(value, dict):
+        value = [f"{column}={one}" for column, given in value.items() for one in listed(given)]
     elif key in ("folds", "sheet") and (type(value) is int or str(value).isdecimal()):
         return str(value)
     value = _typed(key, value, get_args(hint)[0] if get_args(hint) else hint)

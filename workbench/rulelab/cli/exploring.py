@@ -72,11 +72,12 @@ def info(data: Data, *, json: Json = False, loading: Loading) -> None:
     """Describe a data set's attributes and classes."""
     from rulelab.reports.overview import overview, overview_text
 
-    facts = overview(loading.load(data))
+    facts = overview(table := loading.load(data))
     if json:
         print_json(facts)
     else:
         print(overview_text(facts))
+    tell_notes(table.notes)
 
 
 @grouped

@@ -28,7 +28,7 @@ from rulelab.reports.layout import percent
 from rulelab.schemes.language import parse
 from rulelab.schemes.scheme import files_of
 from rulelab.text import counted, quote
-from rulelab.writing import check_output
+from rulelab.writing import check_output, write_atomically
 
 ModelFile = Annotated[str, Argument(metavar="MODEL", help="A file that `train` wrote.")]
 Output = Annotated[
@@ -52,15 +52,18 @@ def train(
     plugins: Plugins,
 ) -> None:
     """Fit a scheme on all rows, and save the model."""
+    from rulelab.models.model_file import check_place
+
     method = parse(scheme)
     check_output(output, [data, *files_of(method), *(plugins.plugin or ())])
+    check_place(output)
     if positive is not None and threshold is None:
         raise InputError("--positive names the class for --threshold, which is not given.")
     table = loading.load(data)
     model = rulelab.fit(method, table, costs=costing.costs, jobs=jobs)
     if threshold is not None:
         model = model.with_threshold(threshold, positive)
-    rules, label = model.level.rules, model.decide(model.matches(table)).label
+    rules, label = model.level.rules, model.decide(model.laid_on(table)).label
     predicted = np.bincount(label, table.row_counts, len(rules.class_sizes))
     model.save(output)
     tell(
@@ -96,13 +99,14 @@ def show(
     if output is not None:
         check_output(output, [model, data, *(plugins.plugin or ())])
     loaded = load_model(model)
-    table = None if data is None else loaded.read(data, with_class=True, **reading.given)
+    table = None if data is None else loaded.read(data, with_class=True, **reading.options)
     if json:
         about = {"scheme": loaded.scheme, "full_scheme": loaded.full_scheme}
         text = json_text(about | {"rules": as_records(loaded.rules.as_columns(table))})
     else:
         text = str(loaded) if table is None else recount_report(loaded, table)
     emit(f"{text}\n", output)
+    tell_notes(() if table is None else [*table.notes, *loaded.remarks(table)])
 
 
 @grouped
@@ -118,14 +122,19 @@ def predict(
     reading: Reading,
     plugins: Plugins,
 ) -> None:
-    """Add predictions and probabilities to rows, as CSV."""
-    from rulelab.reports.predictions import predictions_csv
+    """Add predictions and probabilities to rows, as CSV or in the format of -o."""
+    from rulelab.reports.predictions import predictions
+    from rulelab.reports.table_files import as_csv, writer_for
 
     if output is not None:
         check_output(output, [model, data, *(plugins.plugin or ())])
+        write = writer_for(output)
     loaded = load_model(model).without_rules(without or ())
-    text, notes = predictions_csv(loaded, data, explain, reading.given)
-    emit(text, output)
+    columns, notes = predictions(loaded, data, explain, reading.options)
+    if output is None:
+        emit(as_csv(columns))
+    else:
+        write_atomically(output, write(columns))
     tell_notes(notes)
 
 

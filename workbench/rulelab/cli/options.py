@@ -3,13 +3,14 @@
 import inspect
 import re
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, fields, is_dataclass
+from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from typer import Argument, Option
 
 import rulelab
+from rulelab.data.options import FileOptions, read_types
 from rulelab.data.table import Table
 from rulelab.errors import InputError
 from rulelab.models.costs import Costs
@@ -36,26 +37,45 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 class Reading:
     """How to read a file."""
 
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="The file's text encoding, if not UTF-8.")
-    ] = None
+    encoding: Annotated[str | None, Option(metavar="NAME", help="The file's text encoding.")] = None
     separator: Annotated[
         str | None, Option(metavar="CHAR", help="What separates a text file's cells.")
     ] = None
     decimal: Annotated[str | None, Option(metavar="CHAR", help="The decimal mark.")] = None
     skip: Annotated[int | None, Option(metavar="N", help="The lines above the header.")] = None
-    sheet: Annotated[str | None, Option(metavar="NAME", help="A workbook's sheet.")] = None
+    header: Annotated[
+        bool | None, Option("--header/--no-header", help="Whether the first line has the names.")
+    ] = None
+    sheet: Annotated[
+        str | None, Option(metavar="NAME", help="A workbook's sheet, or a file in a zip.")
+    ] = None
     missing: Annotated[
-        list[str] | None, Option(metavar="TEXT", help="A cell that means no value. Repeatable.")
+        list[str] | None,
+        Option(metavar="[COLUMN=]TEXT", help="A cell that means no value. Repeatable."),
+    ] = None
+    types: Annotated[
+        list[str] | None,
+        Option(
+            "--type",
+            metavar="COLUMN=KIND",
+            help="number, labels, date, date:PATTERN or time. Repeatable.",
+        ),
     ] = None
     nominal: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="A column of labels. Repeatable.")
+        list[str] | None, Option(metavar="COLUMN", help="Short for --type COLUMN=labels.")
     ] = None
 
     @property
     def given(self) -> dict[str, Any]:
-        """The options that the user set, as keywords for `load` or `read`."""
-        return {name: value for name, value in asdict(self).items() if value is not None}
+        """The options that the user set, as keywords for `load`."""
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        return given | ({"types": read_types(self.types)} if self.types else {})
+
+    @property
+    def options(self) -> FileOptions:
+        """Those of them that say how a file is read."""
+        keys = FileOptions.__optional_keys__
+        return cast(FileOptions, {name: one for name, one in self.given.items() if name in keys})
 
 
 @dataclass
@@ -63,7 +83,8 @@ class Loading(Reading):
     """How to load a data set with its class."""
 
     target: Annotated[
-        str | None, Option("--class", metavar="COLUMN", help="The column to predict.")
+        str | None,
+        Option("--class", metavar="COLUMN", help='The column to predict, or "price > 200000".'),
     ] = None
     ignore: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="A column to leave out. Repeatable.")
@@ -130,8 +151,8 @@ class Testing:
         given = {name: value for name, value in asdict(self).items() if value is not None}
         if self.folds and re.fullmatch(r"-?[0-9]{1,18}", self.folds):
             given["folds"] = int(self.folds)
-        of_files = {field.name for field in fields(Reading)}
-        return given | {"reading": {n: v for n, v in loading.given.items() if n in of_files}}
+        # A test set's columns get their types from the training set's.
+        return given | {"reading": loading.options | {"types": None}}
 
 
 @dataclass

@@ -1,268 +1,215 @@
-"""Settling a column's type and values, by the same rules whatever format it came in."""
+"""A column's cells as values of an attribute. Training and prediction both go through here."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Sequence
-from datetime import date, datetime, time, timedelta
-from decimal import Decimal
-from typing import Any, Literal
+from dataclasses import replace
+from datetime import datetime, time, timedelta
+from typing import Any
 
 import numpy as np
 
-from rulelab.arrays import Array
-from rulelab.data import spelling
-from rulelab.data.labels import as_known_labels, as_labels, plain_label, truth_or_number
-from rulelab.data.options import FileOptions, listed
-from rulelab.data.source import Loose, Opened, Typed, loosen
-from rulelab.data.table import Attribute, Label
-from rulelab.data.text import excerpt
-from rulelab.errors import InputError
+from rulelab.arrays import Floats
+from rulelab.data import dates
+from rulelab.data.aliases import whole_forms
+from rulelab.data.cells import CONTAINERS, Column, Loose, Text, Typed, loosen, plain_value
+from rulelab.data.labels import as_known_labels, label_code
+from rulelab.data.numbers import plain_number, read_numbers, unit_key
+from rulelab.data.plain_text import iso_dates, plain_numbers
+from rulelab.data.source import Opened
+from rulelab.data.spelling import BLANKS, SECONDS, TRUTHS, MisreadError, Spelling, not_available
+from rulelab.data.table import Attribute, label_text
+from rulelab.errors import InputError, suggest
+from rulelab.text import excerpt
 
-BLANKS = ("", "?")
-CONTAINERS = list, dict, set, bytearray, np.ndarray
-
-# Makes the error about one of a column's values, from its code and the cause.
-Refusal = Callable[[int, str], InputError]
-
-
-class Converter:
-    """Reads the columns of one source."""
-
-    def __init__(self, source: Opened, options: FileOptions) -> None:
-        self.source = source
-        self.decimal = options.get("decimal")
-        markers = [marker.strip() for marker in listed(options.get("missing"))]
-        numbers = map(spelling.NUMBER_READINGS[self.decimal or "."], markers)
-        self.missing_numbers = [number for number in numbers if number is not None]
-        self.markers: set[Label] = {*markers, *self.missing_numbers}
-
-    def infer(self, at: int, *, nominal: bool = False) -> Typed:
-        """A column as the kind that it declares or that its values show, or else as labels."""
-        name, column = self.source.header[at], self._fetch(at, nominal)
-        if not isinstance(column, Loose):
-            if column[0].kind == "nominal" or not nominal:
-                return column
-            column = loosen(*column)
-        if not nominal and (numbers := self._plain_numbers(column)) is not None:
-            return Attribute(name, "numeric"), numbers
-        is_text = self.source.lines is not None
-        codes, values = column.codes, self._clean(column.values, strip=is_text)
-        if not nominal:
-            if kind := _kind(codes, values):
-                return self._measure(Attribute(name, kind), codes, values, known=False)
-            present = [None if _not_available(value) else value for value in values]
-            if {type(truth_or_number(v)) for v in present if v is not None} == {bool}:
-                return as_labels(name, codes, present, reread=True)
-        return as_labels(name, codes, values, reread=is_text)
-
-    def like(self, at: int, wanted: Attribute) -> Typed:
-        """A column as the kind of `wanted`. Its labels come first, then any that it lacks."""
-        column = self._fetch(at, wanted.kind == "nominal")
-        declared = False
-        if not isinstance(column, Loose):
-            found = column[0]
-            if found.kind == wanted.kind and found.labels == wanted.labels:
-                return wanted, column[1]
-            declared, column = found.kind == "nominal", loosen(*column)
-        if wanted.kind == "numeric" and (numbers := self._plain_numbers(column)) is not None:
-            return wanted, numbers
-        if wanted.kind != "nominal":
-            values = self._clean(column.values, strip=True)
-            return self._measure(wanted, column.codes, values, known=True)
-        values = column.values
-        if not declared and (self.markers or not all(map(wanted.codes.__contains__, values))):
-            cleaned = self._clean(values, strip=self.source.lines is not None)
-            if all(isinstance(label, bool) for label in wanted.labels):
-                cleaned = [None if _not_available(value) else value for value in cleaned]
-            values = [
-                value if value in wanted.codes and value not in self.markers else clean
-                for value, clean in zip(values, cleaned, strict=True)
-            ]
-        return as_known_labels(wanted, column.codes, values)
-
-    def _fetch(self, at: int, nominal: bool) -> Typed | Loose:
-        column = self.source.fetch(at, nominal)
-        if isinstance(column, Loose):
-            if any(issubclass(kind, CONTAINERS) for kind in set(map(type, column.values))):
-                raise InputError(
-                    f"The column {self.source.header[at]!r} holds lists or other containers, not "
-                    "single values. Ignore it, or split it into columns."
-                )
-            return column
-        if not self.markers:
-            return column
-        attribute, values = column
-        if attribute.kind == "numeric":
-            return attribute, np.where(np.isin(values, self.missing_numbers), np.nan, values)
-        if attribute.kind == "date":
-            return column
-        kept = tuple(label for label in attribute.labels if label not in self.markers)
-        labels = [None if label in self.markers else label for label in attribute.labels]
-        return as_known_labels(Attribute(attribute.name, "nominal", kept), values, labels)
-
-    def _plain_numbers(self, column: Loose) -> Array | None:
-        """A file's column at once, if it holds only numbers as programs write them."""
-        source, texts = self.source, column.values
-        if source.lines is None or source.points_may_group or self.markers or self.decimal == ",":
-            return None
-        joined = "\n".join(texts) + "\n"
-        if joined.count("\n") != len(texts) or not spelling.PLAIN_LINES.fullmatch(joined):
-            return None
-        return np.array([*(float(text or "nan") for text in texts), math.nan])[column.codes]
-
-    def _clean(self, values: list[Any], *, strip: bool) -> list[Any]:
-        """The values as plain Python ones, with None for those that are missing."""
-        cleaned = []
-        for value in values:
-            bare = value
-            if type(value) is not str:
-                bare = value = _plain(value)
-            if type(value) is str:
-                bare = value.strip()
-                value = None if bare in BLANKS else bare if strip else value
-            cleaned.append(None if self.markers and bare in self.markers else value)
-        return cleaned
-
-    def _measure(self, attribute: Attribute, codes: Array, values: list[Any], known: bool) -> Typed:
-        """A column of numbers or dates. Text must follow one convention throughout."""
-        is_date = attribute.kind == "date"
-
-        def refuse(code: int, cause: str) -> InputError:
-            place = self.source.place(int(np.argmax(codes == code)))
-            remedy = "" if known else " If the column holds labels, name it with --nominal."
-            value = excerpt(str(values[code]))
-            return InputError(f"{place}: {value} in the column {attribute.name!r} {cause}{remedy}")
-
-        result: list[Any] = [math.nan] * (len(values) + 1)
-        texts = {}
-        for code, value in enumerate(values):
-            if type(value) is str:
-                if value.strip().lower() not in spelling.NOT_AVAILABLE:
-                    texts[code] = value.strip()
-            elif is_date and isinstance(value, datetime):
-                result[code] = spelling.seconds(value)
-            elif not is_date and type(value) in (int, float):
-                result[code] = value
-            elif value is not None:
-                texts[code] = str(value)
-        if texts:
-            # A categorical column may declare labels that no row has.
-            used = np.bincount(codes + 1, minlength=len(values) + 1)[1:].tolist()
-            texts = {code: text for code, text in texts.items() if used[code]}
-            parse = _dates if is_date else self._numbers
-            for code, number in zip(texts, parse(texts, refuse), strict=True):
-                result[code] = number
-        column = np.array(result, np.float64)[codes]
-        if self.missing_numbers and not is_date:
-            column[np.isin(column, self.missing_numbers)] = np.nan
-        return attribute, column
-
-    def _numbers(self, texts: dict[int, str], refuse: Refusal) -> list[float | None]:
-        has_commas = "," in "".join(texts.values())
-        marks = self.decimal or (".," if has_commas or self.source.points_may_group else ".")
-        choose = "Say which is the decimal mark, with --decimal . or --decimal ,."
-        reading, numbers = _only_reading(
-            [spelling.NUMBER_READINGS[mark] for mark in marks],
-            texts,
-            refuse,
-            "is not a number. Write numbers as 1234.5, with no unit; "
-            "if it stands for a missing value, name it with --missing.",
-            f"may have decimals or thousands. {choose}",
-        )
-        if reading == 1 and self.source.separator in (None, ","):
-            code = next(code for code, text in texts.items() if "," in text or "." in text)
-            raise refuse(code, f"may be a list, or have a decimal comma. {choose}")
-        return numbers
+WORDS = {"numeric": "a number", "date": "a date", "time": "a time"}
 
 
-def missing_values(attribute: Attribute, markers: Sequence[str]) -> list[str | float]:
-    """Those markers of a missing value that a column of this type can hold, in that type."""
-    if attribute.kind == "date" or attribute.label_type is bool:
-        return []
-    if attribute.kind == "nominal" and attribute.label_type is str:
-        return [marker.strip() for marker in markers]
-    numbers = (spelling.NUMBER_READINGS["."](marker.strip()) for marker in markers)
-    return [number for number in numbers if number is not None and math.isfinite(number)]
+def convert(column: Column, wanted: Attribute, source: Opened, *, learning: bool = False) -> Typed:
+    """A column as the kind of `wanted`. Its labels come first, then any that it lacks.
+
+    In `learning`, the attribute that is returned has what the cells show of their spelling.
+    """
+    if isinstance(column, tuple) and _is_alike(column[0], wanted):
+        return wanted, _without_markers(wanted, column[1])
+    if wanted.kind == "nominal":
+        is_declared = isinstance(column, tuple) and column[0].kind == "nominal"
+        return as_known_labels(wanted, _as_labels(loosen(column), wanted, source, is_declared))
+    if isinstance(column, Text) and (plain := plain_column(column, wanted, source, learning)):
+        return plain
+    cells = cleaned(loosen(column), wanted.name, wanted.spelling, strip=True)
+    try:
+        spelling, values = _measured(cells, wanted, source, learning)
+    except MisreadError as error:
+        place = source.place(int(np.argmax(cells.codes == _position(cells, error.text))))
+        remedy = f" If the column holds labels, give {type_option(wanted.name, 'labels')}."
+        raise InputError(
+            f"{place}: {excerpt(str(error.text))} in the column {wanted.name!r} {error.cause}"
+            + remedy * (learning and not wanted.spelling.declared)
+        ) from None
+    wanted = replace(wanted, spelling=spelling) if learning else wanted
+    return wanted, _without_markers(wanted, np.append(values, np.nan).take(cells.codes))
 
 
-def _dates(texts: dict[int, str], refuse: Refusal) -> list[float | None]:
-    return _only_reading(
-        spelling.DATE_READINGS,
-        texts,
-        refuse,
-        "is not a date. Write dates as 2024-01-31; "
-        "if it stands for a missing value, name it with --missing.",
-        "may have the day or the month first. Write dates as 2024-01-31.",
-    )[1]
-
-
-def _only_reading(
-    readings: list[spelling.Reading], texts: dict[int, str], refuse: Refusal, bad: str, unsure: str
-) -> tuple[int, list[float | None]]:
-    """The first reading that fits every text, and its values, if no other that fits disagrees."""
-    results = [list(map(reading, texts.values())) for reading in readings]
-    best = min(results, key=lambda result: result.count(None))
-    if None in best:
-        raise refuse(list(texts)[best.index(None)], bad)
-    for other in results:
-        if other != best and None not in other:
-            triples = zip(texts, best, other, strict=True)
-            raise refuse(next(code for code, one, two in triples if one != two), unsure)
-    return results.index(best), best
-
-
-def _plain(value: Any) -> Label | datetime | None:
-    """Any Python value as a label, a number or a moment. A duration is its seconds."""
-    if type(value) is float:
-        return value if value == value else None
-    if isinstance(value, np.datetime64 | np.timedelta64):
-        value = value.astype(f"{value.dtype.kind}8[us]").item()
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
-        return None
-    if isinstance(value, date):
-        return value if isinstance(value, datetime) else datetime.combine(value, time())
-    if isinstance(value, timedelta):
-        return value.total_seconds()
-    label = float(value) if isinstance(value, Decimal) else plain_label(value)
-    return label if label == label else None
-
-
-def _not_available(value: object) -> bool:
-    return isinstance(value, str) and value.strip().lower() in spelling.NOT_AVAILABLE
-
-
-def _kind(codes: Array, values: list[Any]) -> Literal["numeric", "date"] | None:
-    """The kind, numeric or date, of most cells or of most distinct values. None for labels."""
-    kinds = np.array([_looks_like(value) for value in values], "U1")
-    if (kinds == "0").any() and all(
-        str(value).strip().isdigit()
-        for value, kind in zip(values, kinds, strict=True)
-        if kind == "n"
+def plain_column(text: Text, wanted: Attribute, source: Opened, learning: bool) -> Typed | None:
+    """The quick way to the same result, for numbers and dates as programs write them."""
+    values = iso_dates(text, wanted.spelling) if wanted.kind == "date" else None
+    if wanted.kind == "numeric" and (
+        plain := plain_numbers(text, wanted.spelling, source.spelling, learning=learning)
     ):
-        return None
-    sizes = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
-    if all(value is None for value in values):
-        # With no value to go by, this is what pandas makes of an empty column too.
-        return "numeric"
-
-    def prevails(chosen: Array) -> bool:
-        return any(2 * n[chosen].sum() > n[kinds != ""].sum() for n in (sizes, sizes > 0))
-
-    if prevails(np.isin(kinds, ("n", "0"))):
-        return "numeric"
-    return "date" if prevails(kinds == "d") else None
+        wanted, values = replace(wanted, spelling=plain[0]) if learning else wanted, plain[1]
+    return None if values is None else (wanted, _without_markers(wanted, values))
 
 
-def _looks_like(value: object) -> str:
-    """n for a number, 0 for digits with a leading zero, d for a date, l for a label, or nothing."""
-    if not isinstance(value, str):
-        if isinstance(value, datetime):
-            return "d"
-        return "" if value is None else "l" if isinstance(value, bool) else "n"
-    text = value.strip()
-    if len(text) > 5 and spelling.DATE_LIKE.fullmatch(text):
-        return "d"
-    if spelling.NUMBER_LIKE.fullmatch(text):
-        return "0" if text[0] == "0" and spelling.ZERO_LED.fullmatch(text) else "n"
-    return "" if _not_available(text) else "l"
+def cleaned(cells: Loose, name: str, spelling: Spelling, *, strip: bool) -> Loose:
+    """The values as plain Python ones, with None for those that are missing."""
+    values, absent = cells.values, {*BLANKS, *missing_texts(spelling)}
+    if (kinds := set(map(type, values))) != {str}:
+        if any(issubclass(kind, CONTAINERS) for kind in kinds):
+            raise InputError(
+                f"The column {name!r} holds lists or other containers, not single values. "
+                "Ignore it, or split it into columns."
+            )
+        numbers = {plain_number(marker, spelling.decimal) for marker in spelling.missing}
+        values = [None if value in numbers else value for value in map(plain_value, values)]
+    bare = [value.strip() if type(value) is str else value for value in values]
+    pairs = zip(bare if strip else values, bare, strict=True)
+    return Loose(cells.codes, [None if text in absent else value for value, text in pairs])
+
+
+def value_of(attribute: Attribute, text: str) -> float:
+    """One number, date or time as rules print it, or a label's position."""
+    if attribute.kind == "nominal":
+        if (code := label_code(attribute, text)) is None:
+            hint = suggest(text, attribute.texts)
+            raise InputError(f"{attribute.name!r} has no label {text!r}. {hint}")
+        return code
+    printed = replace(attribute.spelling, decimal=".", grouped=True)
+    try:
+        [value] = _parsed([text.strip()], replace(attribute, spelling=printed), printed, False)[1]
+    except MisreadError as error:
+        if "unit" in error.cause:
+            raise InputError(f"{text!r} {error.cause}") from None
+        value = np.inf
+    if not np.isfinite(value):
+        example = attribute.show(
+            {"numeric": 12.5, "date": 1706659200, "time": 52200}[attribute.kind]
+        )
+        raise InputError(f"{text!r} is not {WORDS[attribute.kind]} such as {example}.")
+    return float(value)
+
+
+def missing_texts(spelling: Spelling) -> list[str]:
+    """A column's markers of a missing value. Programs write -1 as -1.0 too, and the reverse."""
+    return [form for marker in spelling.missing for form in (marker, *whole_forms(marker))]
+
+
+def missing_values(attribute: Attribute) -> list[float]:
+    """The numbers, dates or times that stand for a missing value in a column."""
+    spelling, values = attribute.spelling, []
+    for marker in spelling.missing:
+        if attribute.kind in ("numeric", "nominal"):
+            values.append(plain_number(marker, spelling.decimal))
+            continue
+        try:
+            values.append(_parsed([marker], attribute, spelling, False)[1][0])
+        except MisreadError:
+            continue
+    return [float(value) for value in values if value is not None]
+
+
+def type_option(name: str, kind: str) -> str:
+    """The option that gives a column a type, as it is typed in a shell."""
+    return f"--type {name}={kind}" if name.isidentifier() else f'--type "{name}={kind}"'
+
+
+def _is_alike(found: Attribute, wanted: Attribute) -> bool:
+    """Whether a typed column can be taken as it is."""
+    if wanted.kind == "nominal":
+        marked = wanted.spelling.missing and wanted.spelling.missing != found.spelling.missing
+        return found.kind == "nominal" and found.texts == wanted.texts and not marked
+    unit, own = found.spelling.unit, wanted.spelling.unit
+    same_unit = not unit or unit_key(unit) == unit_key(own) or (unit, own) == (SECONDS.strip(), "")
+    return found.kind == wanted.kind and same_unit
+
+
+def _without_markers(attribute: Attribute, values: Any) -> Any:
+    if attribute.kind == "nominal" or not attribute.spelling.missing:
+        return values
+    return np.where(np.isin(values, missing_values(attribute)), np.nan, values)
+
+
+def _as_labels(cells: Loose, wanted: Attribute, source: Opened, is_declared: bool) -> Loose:
+    """A cell that is exactly a label is that label, even if it is `?` or has padding."""
+    clean = cleaned(cells, wanted.name, wanted.spelling, strip=source.written).values
+    markers, known = wanted.spelling.missing, wanted.codes
+    exact = (
+        type(value) is str and (is_declared or value in known) and value.strip() not in markers
+        for value in cells.values
+    )
+    values = [a if same else b for a, b, same in zip(cells.values, clean, exact, strict=True)]
+    if wanted.labels and wanted.label_type is bool:
+        values = [None if not_available(value) else value for value in values]
+    return Loose(cells.codes, values)
+
+
+def _measured(
+    cells: Loose, wanted: Attribute, source: Opened, learning: bool
+) -> tuple[Spelling, Floats]:
+    """The value of each distinct cell of a column of numbers, dates or times."""
+    values, texts = np.full(len(cells.values), np.nan), {}
+    for at, value in enumerate(cells.values):
+        if value is None or not_available(value):
+            continue
+        if (stored := _stored(value, wanted)) is not None:
+            values[at] = stored
+        elif cells.sizes[at]:  # A categorical column may declare labels that no row has.
+            texts[at] = value if type(value) is str else _text(value)
+    stored_numbers = values[~np.isnan(values)]
+    if (
+        wanted.spelling.unit == "%"
+        and source.is_sheet
+        and 0 < abs(stored_numbers).max(initial=0) <= 1
+    ):
+        raise MisreadError(
+            cells.values[int(np.nanargmax(abs(values)))],
+            "may be a share that the sheet shows as a per cent, which the column was in training."
+            " Save the sheet as CSV. If it is a per cent, give"
+            f" {type_option(wanted.name, 'number')}.",
+        )
+    if not texts:
+        return wanted.spelling, values
+    spelling, values[list(texts)] = _parsed([*texts.values()], wanted, source.spelling, learning)
+    return spelling, values
+
+
+def _stored(value: Any, wanted: Attribute) -> float | None:
+    """The value of a cell that needs no spelling."""
+    if wanted.kind == "date":
+        return dates.seconds(value) if isinstance(value, datetime) else None
+    in_seconds = wanted.kind == "time" or wanted.spelling.suffix == SECONDS
+    if isinstance(value, timedelta) and (in_seconds or not wanted.spelling.unit):
+        return value.total_seconds()
+    if in_seconds and isinstance(value, str | time):
+        micros = dates.clock(str(value)) if wanted.kind == "numeric" else None
+        return None if micros is None else micros / dates.MICRO
+    if wanted.kind == "numeric" and isinstance(value, int | float):
+        return float(value) if abs(value) < 1e308 else np.inf * (1 if value > 0 else -1)
+    return TRUTHS.get(value.lower()) if wanted.kind == "numeric" and type(value) is str else None
+
+
+def _parsed(
+    texts: list[str], wanted: Attribute, file: Spelling, learning: bool
+) -> tuple[Spelling, Floats]:
+    if wanted.kind == "numeric":
+        return read_numbers(texts, wanted.spelling, file, learning=learning)
+    if wanted.kind == "date":
+        return dates.read_dates(wanted.name, texts, wanted.spelling)
+    return wanted.spelling, dates.read_times(texts)
+
+
+def _text(value: Any) -> str:
+    return label_text(value) if isinstance(value, float) else str(value)
+
+
+def _position(cells: Loose, text: object) -> int:
+    return next(at for at, value in enumerate(cells.values) if text in (value, _text(value)))

@@ -2,56 +2,107 @@
 
 import os
 from collections.abc import Callable
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePath
+from zipfile import ZipFile
 
-from rulelab.data.arff import open_arff
+from rulelab.data.arff import is_arff, open_arff
 from rulelab.data.bundled import bundled_names, bundled_paths
+from rulelab.data.content import COMPRESSIONS, content_of, reading, unpacked
 from rulelab.data.delimited import open_delimited
-from rulelab.data.options import FileOptions
-from rulelab.data.parquet import open_parquet
-from rulelab.data.source import Opened
-from rulelab.data.workbook import open_workbook
+from rulelab.data.options import check_bytes
+from rulelab.data.orange import open_orange
+from rulelab.data.parquet import open_parquet, open_parquet_folder
+from rulelab.data.records import open_json
+from rulelab.data.source import File, Opened, Request
+from rulelab.data.text import naming
+from rulelab.data.workbook import choose_part, open_workbook
 from rulelab.errors import InputError, suggest
 
-TEXT_SUFFIXES = (".arff", ".csv", ".tsv", ".txt")
-BINARY_READERS = {".xlsx": open_workbook, ".parquet": open_parquet}
-SUFFIXES = (*TEXT_SUFFIXES, *BINARY_READERS, *(f"{suffix}.gz" for suffix in TEXT_SUFFIXES))
+
+def _open_dat(file: File, request: Request) -> Opened:
+    """KEEL gives this suffix to its ARFF files, and others to plain rows."""
+    return (open_arff if is_arff(file) else open_delimited)(file, request)
 
 
-def open_file(
-    source: str | os.PathLike[str],
-    options: FileOptions,
-    needed: Callable[[str], bool],
-    verbatim: bool,
-) -> Opened:
-    """A file or a bundled set, named after the file.
+LINED_READERS: dict[str, Callable[[File, Request], Opened]] = {
+    ".arff": open_arff,
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".data"), open_delimited),
+    ".dat": _open_dat,
+    ".tab": open_orange,
+}
+READERS = LINED_READERS | {
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), open_json),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), open_workbook),
+    ".parquet": open_parquet,
+}
+# How the binary formats begin, what they are, and how their names end.
+SIGNATURES = {
+    b"PK\x03\x04": ("a workbook or a zip file", ".xlsx, .ods or .zip"),
+    b"\xd0\xcf\x11\xe0": ("an Excel workbook", ".xls"),
+    b"PAR1\x15": ("a Parquet file", ".parquet"),
+    b"\x1f\x8b": ("compressed", ".gz"),
+}
 
-    ARFF is converted as it is read, so `needed` and `verbatim` tell it what will be asked for.
-    """
-    try:
+
+def open_file(source: str | os.PathLike[str], request: Request) -> Opened:
+    """A file, a folder of Parquet files or a bundled set, named after the file."""
+    with reading(Path(source)):
         path = _locate(source)
-    except OSError as error:
-        raise InputError(f"{source} cannot be read: {error.strerror}.") from None
-    if not (suffix := _suffix(path)):
-        raise InputError(
-            f"{path} is not in a known format. A data file's name ends in {', '.join(SUFFIXES)}."
+        if path.is_dir():
+            return open_parquet_folder(path, request)
+    if path.suffix.lower() == ".zip":
+        file = _zipped(path, request)
+    elif named := _name_and_suffix(path):
+        file = File(
+            named[0], str(path), named[1], content_of(path, lines=named[1] in LINED_READERS)
         )
-    name = path.name[: -len(suffix)]
-    if suffix.startswith(".arff"):
-        return open_arff(path, name, options.get("encoding"), needed, verbatim)
-    return BINARY_READERS.get(suffix, open_delimited)(path, name, options)
+    else:
+        raise InputError(
+            f"{path} is not in a known format. A data file's name ends in {', '.join(READERS)},"
+            f" which {', '.join(COMPRESSIONS)} may follow, or in .zip."
+        )
+    for start, (kind, suffixes) in SIGNATURES.items() if file.suffix in LINED_READERS else ():
+        if file.content[: len(start)] == start:
+            raise InputError(
+                f"{file.origin} is {kind}, not text. Rename it so that it ends in {suffixes}."
+            )
+    with naming(file.origin):
+        return READERS[file.suffix](file, request)
 
 
-def _suffix(path: Path) -> str | None:
-    return next((suffix for suffix in SUFFIXES if path.name.lower().endswith(suffix)), None)
+def _name_and_suffix(path: PurePath) -> tuple[str, str] | None:
+    inner = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
+    return (inner.stem, suffix) if (suffix := inner.suffix.lower()) in READERS else None
+
+
+def _zipped(path: Path, request: Request) -> File:
+    """The one table in a zip file, or the one that is chosen."""
+    with reading(path), ZipFile(path) as archive:
+        inside = (PurePath(name) for name in archive.namelist() if not name.endswith("/"))
+        tables = [one for one in inside if one.suffix.lower() in READERS and one.name[0] != "."]
+        if not tables:
+            raise InputError(f"{path} holds no file whose name ends in {', '.join(READERS)}.")
+        names = [one.as_posix() for one in tables]
+        # A lone table often comes with a text about it.
+        likely = [name for name in names if not name.lower().endswith(".txt")] or names
+        wanted = request.options.get("sheet") if len(names) > 1 else None
+        member = PurePath(name := choose_part(path, "file", names, likely, wanted))
+        origin, suffix = f"{path}, file {name!r}", member.suffix.lower()
+        try:
+            check_bytes(origin, archive.getinfo(name).file_size)
+            content = unpacked(origin, partial(archive.open, name), lines=suffix in LINED_READERS)
+        except (RuntimeError, KeyError) as error:
+            raise InputError(f"{origin} cannot be unpacked: {error}. Unzip it first.") from None
+    return File(member.stem, origin, suffix, content)
 
 
 def _locate(source: str | os.PathLike[str]) -> Path:
     # Path.expanduser would raise on a name such as ~draft.arff.
     path = Path(os.path.expanduser(source))  # noqa: PTH111
-    if not _suffix(path) and (bundled := bundled_paths().get(os.fspath(source))):
+    if not path.suffix and (bundled := bundled_paths().get(os.fspath(source))):
         return bundled
-    if path.is_dir():
+    if path.is_dir() and not any(path.glob("*.parquet")) and not any(path.glob("*=*/")):
         inside = _data_files(path)
         advice = f"Name a file in it, such as {inside[0]}." if inside else "Name a data file."
         raise InputError(f"{path} is a folder. {advice}")
@@ -72,4 +123,4 @@ def _not_found(path: Path) -> str:
 
 
 def _data_files(folder: Path) -> list[Path]:
-    return sorted(filter(_suffix, folder.iterdir()))
+    return sorted(filter(_name_and_suffix, folder.iterdir()))

@@ -8,68 +8,88 @@ from typing import Any
 
 import numpy as np
 
-from rulelab.arrays import Floats
+from rulelab.data.cells import Column, Loose, factorize
 from rulelab.data.labels import declared
-from rulelab.data.source import Loose, Opened, Typed, factorize
-from rulelab.data.table import MISSING, Attribute
+from rulelab.data.numbers import widened
+from rulelab.data.options import check_cells
+from rulelab.data.source import Opened, Request
+from rulelab.data.spelling import SECONDS, Spelling
+from rulelab.data.table import Attribute
 from rulelab.errors import InputError
 
 SECOND = np.timedelta64(1, "s")
 
 
-def open_frame(data: Any, *, by_value: bool) -> Opened:
-    """A frame, a dict for one row, or a list of such dicts. A frame's index is left out.
-
-    `by_value` says that the columns' own types will not matter.
-    """
+def open_frame(data: Any, request: Request) -> Opened:
+    """A frame, a dict for one row, or a list of such dicts. A frame's index is left out."""
     pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
     if pandas and isinstance(data, pandas.DataFrame):
-        keys = data.columns.tolist()
-        if by_value and len(data) == 1:
+        if request.wanted is not None and len(data) == 1 and not _has_narrow_floats(data):
             # pandas takes longer to hand over one column than a whole row.
-            row = data.to_numpy(object)[0].tolist()
-            first = np.zeros(1, np.intp)
-            return _source(keys, 1, lambda at, _: Loose(first, [row[at]]))
-        return _source(
-            keys, len(data), lambda at, labels: from_pandas(str(keys[at]), data.iloc[:, at], labels)
-        )
+            row, first = data.to_numpy(object)[0].tolist(), np.zeros(1, np.intp)
+            return _source(data.columns.tolist(), 1, lambda at, _: Loose(first, [row[at]]))
+        return open_pandas(data)
     if polars and isinstance(data, polars.DataFrame):
         return _source(
-            data.columns, len(data), lambda at, labels: _from_polars(data.to_series(at), labels)
+            data.columns, len(data), lambda at, labels: _from_polars(data[:, at], labels)
         )
     rows = [data] if isinstance(data, Mapping) else data
     if isinstance(rows, Sequence) and all(isinstance(row, Mapping) for row in rows):
-        keys = list({key: None for row in rows for key in row})
-        return _source(
-            keys, len(rows), lambda at, _: factorize([row.get(keys[at]) for row in rows])
-        )
+        return open_records(rows, "table")
     raise InputError(
         "Data must be a path, the name of a bundled set, a pandas or polars DataFrame, a table, "
         f"a dict for one row or a list of such dicts, not {type(data).__name__}."
     )
 
 
-def _source(keys: list[Any], rows: int, fetch: Callable[[int, bool], Typed | Loose]) -> Opened:
-    return Opened("table", "table", list(map(str, keys)), np.ones(rows), fetch, is_file=False)
+def open_pandas(frame: Any) -> Opened:
+    keys = frame.columns.tolist()
+    return _source(
+        keys, len(frame), lambda at, labels: _from_pandas(str(keys[at]), frame.iloc[:, at], labels)
+    )
 
 
-def from_pandas(name: str, series: Any, as_labels: bool) -> Typed | Loose:
+def open_records(rows: Sequence[Mapping[Any, Any]], origin: str) -> Opened:
+    """Rows as dicts. A key that a row lacks is a missing value."""
+    keys = list({key: None for row in rows for key in row})
+    check_cells(origin, len(rows), len(keys))
+    source = _source(keys, len(rows), lambda at, _: factorize([row.get(keys[at]) for row in rows]))
+    source.origin = origin
+    return source
+
+
+def _source(keys: list[Any], rows: int, fetch: Callable[[int, bool], Column]) -> Opened:
+    names = list(map(str, keys))
+    return Opened("table", "table", names, np.ones(rows), fetch, "The row at position {}".format)
+
+
+def _has_narrow_floats(frame: Any) -> bool:
+    return any(dtype.kind == "f" and dtype.itemsize < 8 for dtype in set(frame.dtypes))
+
+
+def _from_pandas(name: str, series: Any, as_labels: bool) -> Column:
     """A pandas column. One of float64 is not copied."""
     import pandas as pd
 
+    if isinstance(series.dtype, pd.SparseDtype):
+        series = series.sparse.to_dense()
     values, dtype = series.array, series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        return declared(name, dtype.categories.tolist()), values.codes.astype(np.int32)
+        return declared(name, list(dtype.categories.array)), values.codes.astype(np.int32)
     if dtype.kind == "f" or (dtype.kind in "iu" and not as_labels):
-        if isinstance(dtype, np.dtype):
-            return Attribute(name, "numeric"), np.asarray(values, np.float64)
-        return Attribute(name, "numeric"), values.to_numpy(np.float64, na_value=np.nan)
+        width = f"f{dtype.itemsize if dtype.kind == 'f' else 8}"
+        is_numpy = isinstance(dtype, np.dtype)
+        numbers = np.asarray(values, width) if is_numpy else values.to_numpy(width, na_value=np.nan)
+        return Attribute(name, "numeric"), numbers if width == "f8" else widened(numbers)
     if isinstance(dtype, pd.PeriodDtype):
         values = values.to_timestamp()
     if values.dtype.kind == "M":
-        return Attribute(name, "date"), _seconds(values.to_numpy("datetime64[us]"))
+        # A time without a zone is UTC.
+        moments = pd.DatetimeIndex(values).to_numpy("datetime64[us]")
+        return Attribute(name, "date"), (moments - np.datetime64(0, "s")) / SECOND
     if dtype.kind == "m":
-        return Attribute(name, "numeric"), pd.TimedeltaIndex(values).to_numpy() / SECOND
+        durations = pd.TimedeltaIndex(values).to_numpy("timedelta64[us]")
+        return Attribute(name, "numeric", (), Spelling(suffix=SECONDS)), durations / SECOND
     # Python's strings factorize faster as a bare array.
     is_python = isinstance(values, pd.arrays.NumpyExtensionArray)
     try:
@@ -79,25 +99,14 @@ def from_pandas(name: str, series: Any, as_labels: bool) -> Typed | Loose:
     return Loose(codes, distinct.tolist())
 
 
-def _from_polars(series: Any, as_labels: bool) -> Typed | Loose:
+def _from_polars(series: Any, as_labels: bool) -> Column:
     import polars as pl
 
-    name, dtype = series.name, series.dtype
-    if dtype.is_numeric() and not (as_labels and dtype.is_integer()):
-        return Attribute(name, "numeric"), series.cast(pl.Float64).to_numpy()
-    if dtype in (pl.Date, pl.Datetime):
-        return Attribute(name, "date"), _seconds(series.to_numpy())
-    if dtype not in (pl.String, pl.Categorical, pl.Enum):
+    if series.dtype == pl.Object or (as_labels and series.dtype.is_integer()):
         return factorize(series.to_list())
-    if dtype != pl.Enum:
-        series = series.cast(pl.String)
-        series = series.cast(pl.Enum(series.drop_nulls().unique(maintain_order=True)))
-    codes = series.to_physical().cast(pl.Int32).fill_null(MISSING).to_numpy()
-    values = series.dtype.categories.to_list()
-    return (declared(name, values), codes) if dtype == pl.Enum else Loose(codes, values)
-
-
-def _seconds(moments: Any) -> Floats:
-    """Seconds since 1970. A time without a zone is UTC."""
-    seconds: Floats = (moments.astype("datetime64[us]") - np.datetime64(0, "s")) / SECOND
-    return seconds
+    if series.dtype == pl.Enum:
+        codes = series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+        return declared(series.name, series.dtype.categories.to_list()), codes
+    # A polars categorical is text that is stored compactly. Its categories have no order.
+    plain = series.cast(pl.String) if series.dtype == pl.Categorical else series
+    return _from_pandas(series.name, plain.to_pandas(), as_labels)

@@ -1,153 +1,102 @@
-"""The table in rows of text, from a CSV file or a sheet: its header, and the rows that count."""
+"""The columns of a text file or a sheet, less the rows and columns that are no data."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from rulelab.arrays import Array
-from rulelab.data.options import check_cells
-from rulelab.data.source import Opened, factorize
-from rulelab.data.spelling import DATE_LIKE, NUMBER_LIKE, NUMBER_READINGS
-from rulelab.data.text import excerpt
-from rulelab.errors import InputError
+from rulelab.arrays import Ints
+from rulelab.data.cells import Cells, cell_text
+from rulelab.data.kinds import is_measure, shape
+from rulelab.data.numbers import plain_number
+from rulelab.data.source import File, Opened, Request
+from rulelab.notes import Note
+from rulelab.text import counted
 
-# A row's line, and its cells.
-Row: TypeAlias = tuple[int, list[str]]
-
-HEAD_ROWS = 200
-BLOCK_ROWS = 4096
-TOTALS = ("total", "totals", "grand total", "sum")
+TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean")
+BOM = "\N{ZERO WIDTH NO-BREAK SPACE}"
 
 
 def open_grid(
-    rows: Iterable[Row], name: str, origin: str, skip: int | None, separator: str | None
+    file: File,
+    request: Request,
+    header: list[str] | None,
+    columns: Sequence[Cells],
+    size: int,
+    place: Callable[[int], str],
 ) -> Opened:
-    """The rows under the header, less empty ones. `separator` is None for a sheet."""
-    unit = "line" if separator else "row"
-    filled = (row for row in rows if "".join(row[1]).strip())
-    head = list(islice(filled, HEAD_ROWS))
-    if not head:
-        raise InputError(f"{origin} is empty{' below the skipped lines' if skip else ''}.")
-    (line, header), *below = head[_title_rows(head) if skip is None else 0 :]
-    header = [cell.strip() for cell in header]
-    if skip is None and _is_data(header, below):
-        raise InputError(
-            f"{origin}, {unit} {line}: {excerpt(', '.join(header))} looks like data. Add a header "
-            f"that names the columns. If this is the header, say so with --skip {line - 1}."
-        )
+    """The table in `size` rows of cells. `place` says where each of those is."""
+    names, rows, notes = (header or [])[: len(columns)], None, list[Note]()
+    names += [""] * (len(columns) - len(names))
+    if len(dropped := _no_data(header and names, columns, request.every_row, notes)):
+        rows = np.delete(np.arange(size), dropped)
+        columns, size = [column.take(rows) for column in columns], len(rows)
+    while size and (word := _total(columns, size, request.every_row)):
+        notes.append(Note(f"total {word}", f"Left out the last row, which holds the {word}."))
+        columns, size = [column.take(np.arange(size - 1)) for column in columns], size - 1
 
-    width, named = len(header), _extent(header)
+    def is_kept(at: int) -> bool:
+        is_inner = header is None and at < len(columns) - 1
+        return bool(names[at]) or is_inner or not columns[at].among([""]).all()
 
-    def fitted() -> Iterator[Row]:
-        for number, cells in chain(below, filled):
-            if len(cells) != width:
-                if len(cells) < named or _extent(cells) > width:
-                    raise InputError(
-                        f"{origin}, line {number}: the header on line {line} has {named} cells, "
-                        f"but this has {len(cells)}. Quote a value that holds {separator!r}, and "
-                        "remove any note. If the separator or the header is another, give "
-                        "--separator or --skip."
-                    )
-                cells = (cells + [""] * width)[:width]
-            # Files joined end to end repeat their header.
-            if width == 1 or cells[-1].strip() != header[-1] or _stripped(cells) != header:
-                yield number, cells
-
-    lines, blocks = _pack(fitted(), origin, width)
-
-    def column(at: int) -> list[str]:
-        return list(chain.from_iterable(block[:, at].tolist() for block in blocks))
-
-    if lines and _is_total(_stripped(blocks[-1][-1].tolist()), column):
-        lines, blocks[-1] = lines[:-1], blocks[-1][:-1]
-    kept = [at for at in range(width) if header[at] or "".join(column(at)).strip()]
-    unnamed = {place for place, at in enumerate(kept) if not header[at]}
-    has_index = unnamed == {0} and len(set(column(kept[0]))) == len(lines)
+    kept = list(filter(is_kept, range(len(columns))))
+    unnamed = {position for position, at in enumerate(kept) if header and not names[at]}
+    has_index = unnamed == {0} and len(columns[kept[0]].loose.values) == size
     return Opened(
-        name,
-        origin,
-        [header[at] or f"column {at + 1}" for at in kept],
-        np.ones(len(lines)),
-        lambda at, _: factorize(column(kept[at])),
-        lines=np.array(lines, np.int64),
-        separator=separator,
+        file.name,
+        file.origin,
+        [names[at] or f"column {at + 1}" for at in kept],
+        np.ones(size),
+        lambda at, _: columns[kept[at]],
+        place if rows is None else lambda row: place(int(rows[row])),
+        written=True,
+        passive={0} if has_index else set(),
         unnamed=unnamed,
-        index=0 if has_index else None,
+        notes=notes,
     )
 
 
-def _pack(rows: Iterator[Row], origin: str, width: int) -> tuple[list[int], list[Array]]:
-    """The rows' lines, and their cells in blocks, which take far less room than Python's text."""
-    lines: list[int] = []
-    blocks = []
-    while block := list(islice(rows, BLOCK_ROWS)):
-        lines += [line for line, _ in block]
-        check_cells(origin, len(lines), width)
-        blocks.append(np.array([cells for _, cells in block], np.dtypes.StringDType()))
-    return lines, blocks
+def _no_data(
+    header: list[str] | None, columns: Sequence[Cells], every_row: bool, notes: list[Note]
+) -> Ints:
+    """Empty rows, and the header that files joined end to end repeat."""
+    first = header[0] if header and len(header) > 1 else ""
+    doubtful = np.flatnonzero(columns[0].among(["", first, BOM + first]))
+
+    def having(texts: Sequence[str]) -> Ints:
+        rows = doubtful
+        for column, text in zip(columns, texts, strict=True):
+            rows = rows[column.take(rows).among([text, BOM + text])] if len(rows) else rows
+        return rows
+
+    repeats = having(header) if header and len(header) > 1 else doubtful[:0]
+    if len(repeats):
+        notes.append(Note("headers", f"Left out {counted(len(repeats), 'repeat')} of the header."))
+    return repeats if every_row else np.append(repeats, having([""] * len(columns)))
 
 
-def _stripped(cells: list[str]) -> list[str]:
-    return [cell.strip() for cell in cells]
+def _total(columns: Sequence[Cells], size: int, every_row: bool) -> str | None:
+    """The last row's word, if it says that it is a total and does hold a column's sum or mean.
 
-
-def _extent(cells: list[str]) -> int:
-    """How many cells there are, up to the last that holds something."""
-    return max((at for at, cell in enumerate(cells, 1) if cell.strip()), default=0)
-
-
-def _title_rows(head: list[Row]) -> int:
-    """How many rows stand above the header. A header that merely lacks a name is never one.
-
-    A title has one cell, or is narrower than the table and has an empty line below it.
+    Among rows to predict, `Total` is a label like another in any column of labels.
     """
-    counts = [sum(map(bool, _stripped(cells))) for _, cells in head]
-    width = max(counts)
-    margin = min(at for _, cells in head for at, cell in enumerate(cells) if cell.strip())
-    title = 0
-    for at, (line, cells) in enumerate(head[:-1]):
-        if counts[at] == width or (counts[at] == width - 1 and not cells[margin].strip()):
-            break
-        if (counts[at] == 1 and title == at) or (
-            head[at + 1][0] > line + 1 and 2 * counts[at] <= width
-        ):
-            title = at + 1
-        elif 2 * counts[at] > width:
-            break
-    return title
-
-
-def _is_total(last: list[str], column: Callable[[int], list[str]]) -> bool:
-    """Whether the last row says that it is a total, and does hold the sum of a column."""
-    words = [cell for cell in last if cell and not NUMBER_LIKE.fullmatch(cell)]
-    if len(words) != 1 or words[0].lower().rstrip(":") not in TOTALS:
-        return False
-    return any(
-        math.isclose(total, sum(read(cell) or 0 for cell in _stripped(column(at)[:-1])))
-        for at in range(len(last))
-        for read in NUMBER_READINGS.values()
-        if (total := read(last[at]))
-    )
-
-
-def _is_data(header: list[str], below: list[Row]) -> bool:
-    """Whether the supposed names are numbers, dates, or values found again in their columns.
-
-    All must be, or most if one is a fraction: columns may well be named after years.
-    """
-    if header == [str(at) for at in range(len(header))] or len(header) == 1:
-        return False
-    others = [cells for _, row in below if (cells := _stripped(row)) != header]
-    like_values = [
-        NUMBER_LIKE.fullmatch(name)
-        or DATE_LIKE.fullmatch(name)
-        or name in ("", "?")
-        or any(cells[at : at + 1] == [name] for cells in others)
-        for at, name in enumerate(header)
-    ]
-    count = sum(map(bool, like_values))
-    has_fraction = any(NUMBER_LIKE.fullmatch(name) and not name.isdigit() for name in header)
-    return count == len(header) or (has_fraction and 2 * count > len(header))
+    words = []
+    for at, column in enumerate(columns):
+        if (text := column.text(size - 1)) and shape(text) not in ("number", "worded"):
+            words.append((at, text.lower().rstrip(":")))
+        if words and (len(words) > 1 or words[0][1] not in TOTALS):
+            return None
+    if not words or size < 2 or (every_row and not is_measure(columns[words[0][0]].text(0))):
+        return None
+    for cells in (column.loose for column in columns):
+        for mark in ".,":
+            read = (plain_number(cell_text(value), mark) for value in cells.values)
+            numbers = np.array([*read, None], np.float64)[cells.codes]
+            above = numbers[:-1][~np.isnan(numbers[:-1])]
+            is_mean = words[0][1] in ("average", "mean")
+            expected = above.sum() / max(len(above) * is_mean, 1)
+            if numbers[-1] and math.isclose(
+                numbers[-1], expected, rel_tol=1e-2 if is_mean else 1e-6
+            ):
+                return words[0][1]
+    return None

@@ -10,14 +10,25 @@ from rulelab.data.table import Attribute, Table
 MIN_VALUES = 10
 MIN_DISTINCT_SHARE = 0.9
 MIN_SERIAL_ROWS = 30
-_ID_NAME = re.compile(r"(?i:(.*[\W_])?id([\W_].*)?)|.*[a-z]I[dD]")
-_SERIAL_NAME = re.compile(r"(?i:.*(id|nr|number)|(.*[\W_])?(no|num|key|code|index|row|#))\.?|.*No")
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|#")
+_ANYWHERE = {"id", "ids", "uid", "uuid", "identifier", "rownames", "unnamed"}
+_LAST = {"no", "nr", "num", "number", "nummer", "key", "code", "serial", "ref", "#"}
+# A price index or a seat's row is a measurement, unless it counts up.
+_COUNTERS = {"index", "idx", "row"}
+# Names in one case run their words together. These first words tell CUSTOMERID from LIPID.
+_RUN_TOGETHER = re.compile(
+    "(account|acct|case|claim|client|contract|cust|customer|emp|employee|invoice|item|kunden|loan"
+    "|member|object|order|passenger|patient|person|policy|product|record|row|sample|serial|session"
+    "|student|subject|ticket|transaction|user)(id|no|nr|num|number|nummer|key)"
+)
 
 
 def identifiers(table: Table) -> list[str]:
     """The names of the attributes in which nearly every row has a value of its own."""
     return [
-        attribute.name for attribute, column in table.features if _identifies(attribute, column)
+        attribute.name
+        for attribute, column in table.features
+        if not attribute.spelling.declared and _identifies(attribute, column)
     ]
 
 
@@ -38,10 +49,16 @@ def _identifies(attribute: Attribute, column: Array) -> bool:
         most = len(attribute.labels)
         if most < max(MIN_VALUES, MIN_DISTINCT_SHARE * np.count_nonzero(column[: 9 * most] >= 0)):
             return False
-        sizes = np.bincount(column + 1)[1:]
-    elif _ID_NAME.fullmatch(attribute.name):
-        # Measurements are often all distinct too, so a number must also be called an id.
-        sizes = np.unique(column[~np.isnan(column)], return_counts=True)[1]
-    else:
-        return bool(_SERIAL_NAME.fullmatch(attribute.name)) and is_serial(column, spread=20)
+        return _mostly_distinct(np.bincount(column + 1)[1:])
+    # Measurements are often all distinct too, so a number must also be called an id.
+    words = [word.lower() for word in _WORDS.findall(attribute.name)]
+    if attribute.kind != "numeric" or attribute.spelling.unit or not words:
+        return False
+    if words[-1] in _LAST or any(w in _ANYWHERE or _RUN_TOGETHER.fullmatch(w) for w in words):
+        values, sizes = np.unique(column[~np.isnan(column)], return_counts=True)
+        return bool((values == np.floor(values)).all()) and _mostly_distinct(sizes)
+    return words[-1] in _COUNTERS and is_serial(column, spread=20)
+
+
+def _mostly_distinct(sizes: Array) -> bool:
     return bool(np.count_nonzero(sizes) >= max(MIN_VALUES, MIN_DISTINCT_SHARE * sizes.sum()))

@@ -1,43 +1,21 @@
 """Nominal columns: which values are one label, and the order of labels."""
 
-from collections import Counter
-from datetime import datetime
+from collections import Counter, defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from rulelab.arrays import Ints
-from rulelab.data import spelling
-from rulelab.data.source import Typed
+from rulelab.data.aliases import YES_OR_NO, as_seen, cases, is_code, spelled_number
+from rulelab.data.cells import Loose, Typed, plain_label, plain_value
+from rulelab.data.spelling import TRUTHS, Spelling
 from rulelab.data.table import MISSING, Attribute, Label, label_text
 from rulelab.errors import InputError
 
 
-def plain_label(value: object) -> Label:
-    """A plain Python label. Anything but text, a number or a truth is known by its text."""
-    plain = value.item() if isinstance(value, np.generic) else value
-    if isinstance(plain, bytes):
-        return plain.decode(errors="backslashreplace")
-    if isinstance(plain, int | float) and type(plain) in (int, float, bool):
-        return plain
-    return str(plain).removesuffix(" 00:00:00") if isinstance(plain, datetime) else str(plain)
-
-
-def truth_or_number(label: Label) -> Label:
-    """The truth or the number that a text spells; else the text, without padding."""
-    if not isinstance(label, str):
-        return label
-    text = label.strip()
-    if text.lower() in spelling.TRUTHS:
-        return spelling.TRUTHS[text.lower()]
-    if "," in text or (number := spelling.NUMBER_READINGS["."](text)) is None:
-        return text
-    return int(text) if text.isdigit() and len(text) < 100 else number
-
-
 def declared(name: str, values: list[Any]) -> Attribute:
     """The attribute of a categorical column, whose labels keep their order."""
-    attribute = Attribute(name, "nominal", tuple(map(plain_label, values)))
+    attribute = Attribute(name, "nominal", tuple(plain_label(plain_value(v)) for v in values))
     if len(attribute.codes) < len(values):
         [(text, _)] = Counter(attribute.texts).most_common(1)
         raise InputError(
@@ -47,89 +25,116 @@ def declared(name: str, values: list[Any]) -> Attribute:
     return attribute
 
 
-def as_labels(name: str, codes: Ints, values: list[Any], *, reread: bool) -> Typed:
-    """A column whose labels are the values seen, sorted so that row order does not matter.
+def as_labels(name: str, cells: Loose, spelling: Spelling) -> Typed:
+    """A column whose labels are the values seen, sorted so that row order does not matter."""
+    values = cells.values
+    if all(type(value) is str for value in set(values) - {None}):
+        order: list[Label] = sorted(set(values) - {None})
+    else:
+        labels = [None if value is None else plain_label(value) for value in values]
+        present = [label for label in labels if label is not None]
+        if all(type(label) is not str and float(label).is_integer() for label in present) and any(
+            type(label) is float for label in present
+        ):
+            labels = [None if label is None else int(label) for label in labels]
+        values = [None if label is None else label_text(label) for label in labels]
+        # Of a number and a text that read the same, the text stands for both.
+        texts_last = sorted((label for label in labels if label is not None), key=_is_text)
+        distinct = {label_text(label): label for label in texts_last}.values()
+        order = sorted(distinct, key=label_text if any(map(_is_text, distinct)) else None)
+    attribute = Attribute(name, "nominal", tuple(order), spelling)
+    ranks = [attribute.codes.get(value, MISSING) for value in values]
+    return attribute, np.array([*ranks, MISSING], np.int32).take(cells.codes)
 
-    With `reread`, text that is all truths or all plain numbers gives labels of that type, and texts
-    that look the same are one label.
-    """
-    labels = {at: plain_label(value) for at, value in enumerate(values) if value is not None}
-    if reread:
-        labels = _reread(labels)
-    if all(type(label) is float and label.is_integer() for label in labels.values()):
-        labels = {at: int(label) for at, label in labels.items()}
-    distinct = {label_text(label): label for label in sorted(labels.values(), key=_is_text)}
-    mixed = any(map(_is_text, distinct.values()))
-    order = sorted(distinct.values(), key=label_text) if mixed else sorted(distinct.values())
-    attribute = Attribute(name, "nominal", tuple(order))
-    ranks = np.full(len(values) + 1, MISSING, np.int32)
-    ranks[list(labels)] = [attribute.codes[label_text(label)] for label in labels.values()]
-    return attribute, ranks[codes]
 
-
-def as_known_labels(known: Attribute, codes: Ints, values: list[Any]) -> Typed:
-    """A column coded by the labels of `known`, which are followed by any that it lacks.
-
-    A value matches the label with its text. Failing that, padding does not count, and a truth or
-    a number matches a text that spells it: formats differ in which they keep.
-    """
-    ranks = [known.codes.get(value, MISSING) for value in values]
-    strangers = [at for at, rank in enumerate(ranks) if rank < 0 and values[at] is not None]
-    unseen: dict[int, str] = {}
-    spelled = None
-    for at in strangers:
-        label = plain_label(values[at])
-        if (rank := known.codes.get(label_text(label))) is None:
-            spelled = spelled or _spelled(known)
-            keys = _spellings(label, of_known=False)
-            rank = next((spelled[key] for key in keys if key in spelled), None)
-        if rank is None:
-            unseen[at] = label_text(label)
-        else:
-            ranks[at] = rank
+def as_known_labels(known: Attribute, cells: Loose) -> Typed:
+    """A column coded by the labels of `known`, which are followed by any that it lacks."""
+    labels = [None if value is None else plain_label(value) for value in cells.values]
+    ranks = [MISSING if label is None else label_code(known, label) for label in labels]
+    unseen = {at: label_text(one) for at, one in enumerate(labels) if ranks[at] is None}  # type: ignore[arg-type]
     if unseen:
-        known = Attribute(known.name, "nominal", (*known.labels, *sorted(set(unseen.values()))))
+        known = replace(known, labels=(*known.labels, *sorted(set(unseen.values()))))
         for at, text in unseen.items():
             ranks[at] = known.codes[text]
-    return known, np.array([*ranks, MISSING], np.int32)[codes]
+    return known, np.array([*ranks, MISSING], np.int32).take(cells.codes)
 
 
-def _spelled(known: Attribute) -> dict[tuple[str, str], int | None]:
-    """The code for each looser form of a label. None where two labels share it."""
-    codes: dict[tuple[str, str], int | None] = {}
-    for code, label in enumerate(known.labels):
-        for key in _spellings(label, of_known=True):
-            codes[key] = None if key in codes else code
-    return codes
+def label_code(known: Attribute, value: Label) -> int | None:
+    """The label with a value's text, or else the only one that has it as an alias.
+
+    A number matches a text that spells it, but two texts such as 1.1 and 1.10 stay apart.
+    """
+    if (code := known.codes.get(text := label_text(value))) is not None:
+        return code
+    owners = known.aliases.get(seen := as_seen(text))
+    if not owners and (number := spelled_number(seen)) is not None:
+        owners = known.aliases.get(number)
+        if owners and _is_text(value) and _is_text(known.labels[owners[0]]):
+            return None
+    return owners[0] if owners and len(owners) == 1 else None
 
 
-def _spellings(label: Label, *, of_known: bool) -> list[tuple[str, str]]:
-    """Keys under which a known label and a value meet. Two texts never meet as numbers."""
-    value = label_text(truth_or_number(label))
-    if isinstance(label, str):
-        return [
-            ("text", spelling.as_seen(label)),
-            ("known text" if of_known else "known value", value),
-        ]
-    return [("known value" if of_known else "known text", value)]
+def texts_for(attribute: Attribute, code: int) -> list[str]:
+    """The unpadded texts that are read as one label, its own first."""
+    own = attribute.texts[code]
+    others = (alias for alias, owners in attribute.aliases.items() if owners == [code])
+    return [own, *sorted(alias for alias in others if isinstance(alias, str) and alias != own)]
 
 
-def _is_text(label: Label) -> bool:
+def retyped(values: list[Any]) -> list[Any]:
+    """Texts as numbers, if all read back as they were written, so that 01 and 1.10 stay texts."""
+    numbers = {}
+    for text in (value for value in values if type(value) is str):
+        number = numbers[text] = spelled_number(text)
+        if number is None or text.removesuffix(".0") != label_text(number):
+            return values
+    return [numbers.get(value, value) for value in values]
+
+
+def truths(values: list[Any]) -> list[Any] | None:
+    """The values as truths, if all that are there spell one."""
+    spelled = []
+    for value in values:
+        spelled.append(TRUTHS.get(value.strip().lower(), 0) if type(value) is str else value)
+        if spelled[-1] is not None and type(spelled[-1]) is not bool:
+            return None
+    return spelled if any(value is not None for value in spelled) else None
+
+
+def merged(cells: Loose, caseless: bool) -> tuple[Loose, list[list[str]]]:
+    """One text, the commonest, for all that are one label; and those that differed in case."""
+    texts = {value for value in cells.values if type(value) is str}
+    forms = {text: as_seen(text) for text in texts if not text.isascii()}
+    groups: list[list[str]] = []
+    if caseless:
+        groups = _case_groups({forms.get(text, text) for text in texts})
+        leaders = {member: group[0] for group in groups for member in group}
+        forms = {t: leaders.get(f := forms.get(t, t), f) for t in texts} if groups else forms
+    if all(text == form for text, form in forms.items()):
+        return cells, groups
+    sizes: Counter[Any] = Counter()
+    for value, size in zip(cells.values, cells.sizes.tolist(), strict=True):
+        sizes[value] += size
+    commonest: dict[str, str] = {}
+    for text in sorted(texts, key=lambda text: (-sizes[text], text)):
+        commonest.setdefault(forms.get(text, text), text)
+    values = [commonest[forms.get(v, v)] if type(v) is str else v for v in cells.values]
+    return Loose(cells.codes, values), groups
+
+
+def _case_groups(texts: set[str]) -> list[list[str]]:
+    """The texts that are one word in several cases."""
+    if len(set(map(str.lower, texts))) == len(texts):
+        return []
+    alike = defaultdict(list)
+    for text in sorted(texts):
+        if text in cases(text):
+            alike[text.lower()].append(text)
+    groups = {word: group for word, group in alike.items() if len(group) > 1}
+    # Where a and A are two labels, y and Y are letters too.
+    letters = YES_OR_NO if any(map(is_code, groups)) else ()
+    return [group for word, group in groups.items() if not is_code(word) and word not in letters]
+
+
+def _is_text(label: object) -> bool:
     return isinstance(label, str)
-
-
-def _reread(labels: dict[int, Label]) -> dict[int, Label]:
-    values = {at: truth_or_number(label) for at, label in labels.items()}
-    if all(isinstance(value, bool) for value in values.values()):
-        return values
-    # Only numbers that read back as they were written, so that 01 and 1.10 stay as they are.
-    if all(
-        type(value) in (int, float) and str(labels[at]).removesuffix(".0") == label_text(value)
-        for at, value in values.items()
-    ):
-        whole = all(isinstance(value, int) or float(value) % 1 == 0 for value in values.values())
-        return {at: int(value) if whole else float(value) for at, value in values.items()}
-    seen = {label: spelling.as_seen(str(label)) for label in sorted(labels.values(), reverse=True)}
-    # Of labels that look the same, the first in order stands for all.
-    first = {form: label for label, form in seen.items()}
-    return {at: first[seen[label]] for at, label in labels.items()}

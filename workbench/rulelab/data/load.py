@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import numpy as np
 
-from rulelab.data.convert import Converter
-from rulelab.data.files import open_file
+from rulelab.data.cells import Loose, Typed
+from rulelab.data.columns import Columns
 from rulelab.data.frames import open_frame
-from rulelab.data.labels import plain_label
 from rulelab.data.options import FileOptions, check_options, listed
-from rulelab.data.source import Loose, Opened, Typed, loosen, table_source
-from rulelab.data.table import Attribute, Table, find_column, label_text
-from rulelab.data.target import choose_class
+from rulelab.data.source import Opened, Request, table_source
+from rulelab.data.spelling import not_available
+from rulelab.data.table import Attribute, Table
+from rulelab.data.target import choose_class, compared_column
 from rulelab.errors import InputError
+from rulelab.notes import Note, warn
+from rulelab.text import quote
 
 if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
 
-__all__ = ["FileOptions", "Source", "cells", "choose_class", "load", "read"]
+__all__ = ["FileOptions", "Source", "borrow", "load", "open_like", "open_source", "read"]
 
 Row: TypeAlias = Mapping[str, Any]
 Source: TypeAlias = (
@@ -42,10 +43,11 @@ def load(
 ) -> Table:
     """A table with its class, from a path, a bundled name, a DataFrame or another table.
 
-    `target` names the class. By default it is the last attribute if that is nominal, else the one
-    named "class"; a table keeps the class that it has. `ignore` names a column, or several, to
-    leave out unread. `ignore_weights` gives every row the weight 1. The `options` are `encoding`,
-    `separator`, `decimal`, `skip`, `sheet`, `missing` and `nominal`: see `FileOptions`.
+    `target` names the class, or makes one, as "price > 200000" does. By default it is the last
+    attribute if that is nominal, else the one named "class"; a table keeps the class that it has.
+    `ignore` names a column, or several, to leave out unread. `ignore_weights` gives every row the
+    weight 1. The `options` are `types`, `nominal`, `missing`, `header`, `skip`, `separator`,
+    `decimal`, `encoding` and `sheet`: see `FileOptions`.
     """
     table = borrow(source, target, ignore, **options)
     if not isinstance(source, str | PathLike | Table):
@@ -61,30 +63,33 @@ def borrow(
     **options: Unpack[FileOptions],
 ) -> Table:
     """The same as `load`, for a table that is done with at once. It may share a frame's memory."""
-    ignored = set(listed(ignore))
-    if (
-        isinstance(source, Table)
-        and source.target is not None
-        and not (target or ignored or options)
-    ):
-        return replace(source)  # What a table has worked out is forgotten, as its cells may change.
-    if target is not None and str(target) in ignored:
-        raise InputError(f"The column {target!r} cannot be both the class and ignored.")
-    if target is None and isinstance(source, Table) and source.target is not None:
-        target = None if source.class_attribute.name in ignored else source.class_attribute.name
+    ignored, target = set(listed(ignore)), None if target is None else str(target)
+    if isinstance(source, Table) and source.target is not None:
+        if not (target or ignored or options):
+            # What a table has worked out is forgotten, as its cells may change.
+            return replace(source)
+        if target is None and source.class_attribute.name not in ignored:
+            target = source.class_attribute.name
 
-    opened = _open(source, options, lambda name: name not in ignored)
+    opened = open_source(source, Request(options, ignored=ignored))
+    columns = Columns(opened, options)
+    if target is None and opened.target not in ignored:
+        target = opened.target
+    if target is not None:
+        if (name := compared_column(target, columns.names) or target) in ignored:
+            raise InputError(f"The column {name!r} cannot be both the class and ignored.")
+        opened.passive.discard(columns.position(name))
     if not opened.typed and not len(opened.weights):
         raise InputError(f"{opened.origin} has no rows.")
-    if opened.separator and len(opened.header) == 1 and not options.get("separator"):
+    if opened.spelling.separator and len(opened.header) == 1 and not options.get("separator"):
         raise InputError(
             f"{opened.origin} has only one column. Name its separator with --separator."
         )
-    table = choose_class(_infer(opened, options, ignored), target)
-    if opened.lines is None and not opened.typed:
-        table = _keep_text_class(table, opened, options)
-    earlier = source.markers if isinstance(source, Table) else ()
-    return replace(table, markers=(*earlier, *listed(options.get("missing"))))
+    table = columns.inferred(ignored)
+    table = choose_class(table, target, lambda name: _text_class(columns, table, name))
+    table = replace(table, notes=(*table.notes, *_doubtful_class(table, opened)))
+    warn((note for note in table.notes if not isinstance(source, Table)), depth=2)
+    return table
 
 
 def read(
@@ -92,95 +97,56 @@ def read(
 ) -> Table:
     """A table with no class chosen. It may share memory with a frame.
 
-    With `like`, it has just those columns, in that order, each read as that kind; no other column
-    is looked at. A nominal column has the labels of its attribute, then any that are new.
+    With `like`, it has just those columns, in that order, each read as in training; no other is
+    looked at. A nominal column has the labels of its attribute, then any that are new.
     """
     if like is None:
-        return _infer(_open(source, options, lambda _: True), options, set())
-    names = [attribute.name for attribute in like]
-    opened = _open(source, options, set(names).__contains__, by_value=True)
-    convert = Converter(opened, options).like
-    return _table(opened, names, lambda place, at: convert(at, like[place]))
+        return Columns(open_source(source, Request(options)), options).inferred(set())
+    return open_like(source, like, Request(options)).like(like)
 
 
-def marked(options: FileOptions, markers: Sequence[str]) -> FileOptions:
-    """The options, with further texts that stand for a missing value."""
-    return options | {"missing": [*markers, *listed(options.get("missing"))]}
+def open_like(
+    source: Source, like: Sequence[Attribute], request: Request, also: Sequence[Attribute] = ()
+) -> Columns:
+    """The columns of a source from which attributes are to be read, and `also` any it may have."""
+    spellings = [attribute.spelling for attribute in (*like, *also)]
+    names, optional = ([(a.spelling.made_from or a).name for a in some] for some in (like, also))
+    encoding = next((spelling.encoding for spelling in spellings if spelling.encoding), None)
+    request = replace(request, wanted=names, optional=optional, encoding=encoding)
+    return Columns(open_source(source, request), request.options)
 
 
-def cells(source: Source, **options: Unpack[FileOptions]) -> tuple[list[str], list[list[str]]]:
-    """The header, and each column's cells as the source has them, for the rows of `read`."""
-    opened = _open(source, options, lambda _: True, verbatim=True)
-    columns = []
-    for at in range(len(opened.header)):
-        column = opened.fetch(at, True)
-        codes, values = column if isinstance(column, Loose) else loosen(*column)
-        texts = ["" if value is None else label_text(plain_label(value)) for value in values]
-        columns.append(np.array([*texts, ""], object)[codes].tolist())
-    return ["" if at in opened.unnamed else name for at, name in enumerate(opened.header)], columns
-
-
-def _open(
-    source: Source,
-    options: FileOptions,
-    needed: Callable[[str], bool],
-    *,
-    by_value: bool = False,
-    verbatim: bool = False,
-) -> Opened:
-    check_options(options)
-    if isinstance(source, str | PathLike):
-        return open_file(source, options, needed, verbatim)
+def open_source(source: Source, request: Request) -> Opened:
+    """A file, a frame or a table, with its cells as they are."""
+    check_options(request.options)
     if isinstance(source, Table):
         return table_source(source)
-    return open_frame(source, by_value=by_value)
+    if isinstance(source, str | PathLike):
+        from rulelab.data.files import open_file
+
+        return open_file(source, request)
+    return open_frame(source, request)
 
 
-def _infer(source: Opened, options: FileOptions, ignored: set[str]) -> Table:
-    """The table of every column that is not ignored, each as the kind that it shows."""
-    nominal = set(listed(options.get("nominal")))
-    positions = {name: at for at, name in enumerate(source.header)}
-    for name in sorted(ignored | nominal):
-        find_column(source.origin, positions, name)
-    kept = [
-        at for at, name in enumerate(source.header) if name not in ignored and at != source.index
-    ]
-    for at in sorted(source.unnamed.intersection(kept)):
-        raise InputError(
-            f"{source.origin}: {source.header[at]} has values but no name. If lines stand above "
-            f"the header, give their number with --skip. Else name it, or give --ignore "
-            f"{source.header[at]!r}."
-        )
-    infer = Converter(source, options).infer
-    names = [source.header[at] for at in kept]
-    return _table(source, names, lambda place, at: infer(at, nominal=names[place] in nominal))
+def _text_class(columns: Columns, table: Table, name: str) -> Typed | None:
+    """A class of amounts keeps their words, and one that a frame holds as text stays text."""
+    source = columns.source
+    if table.attributes[table.position(name)].spelling.unit:
+        return columns.as_labels(name)
+    if source.written or source.typed:
+        return None
+    column = source.fetch(columns.position(name), True)
+    is_text = isinstance(column, Loose) and all(type(value) is str for value in column.values)
+    return columns.as_labels(name) if is_text else None
 
 
-def _table(source: Opened, names: list[str], convert: Callable[[int, int], Typed]) -> Table:
-    """The named columns. `convert` takes a column's position in `names`, and in the source."""
-    positions = {name: at for at, name in enumerate(source.header)}
-    if len(positions) < len(source.header):
-        for name, times in Counter(source.header).items():
-            if times > 1 and name in names:
-                raise InputError(
-                    f"{source.origin} has {times} columns named {name!r}. Rename all but one."
-                )
-    pairs = [
-        convert(place, find_column(source.origin, positions, name))
-        for place, name in enumerate(names)
-    ]
-    attributes, columns = zip(*pairs, strict=True) if pairs else ((), ())
-    return Table(source.name, attributes, columns, source.weights, typed=source.typed)
-
-
-def _keep_text_class(table: Table, source: Opened, options: FileOptions) -> Table:
-    """The table with a class that was stored as text, such as "1" and "2", back as that text."""
-    if not table.class_attribute.labels or isinstance(table.class_attribute.labels[0], str):
-        return table
-    name = table.class_attribute.name
-    attributes, columns, at = list(table.attributes), list(table.columns), table.position(name)
-    column = source.fetch(source.header.index(name), True)
-    if isinstance(column, Loose) and all(isinstance(value, str) for value in column.values):
-        infer = Converter(source, options).infer
-        attributes[at], columns[at] = infer(source.header.index(name), nominal=True)
-    return replace(table, attributes=tuple(attributes), columns=tuple(columns))
+def _doubtful_class(table: Table, source: Opened) -> list[Note]:
+    classes = table.class_attribute
+    word = next((text for text in classes.texts if not_available(text)), None)
+    if word is None or not source.written or classes.spelling.declared:
+        return []
+    text = (
+        f"{quote(word)} is taken for a class of {quote(classes.name)}. If it means that the class"
+        f" is not known, give --missing {word}."
+    )
+    return [Note("missing class", text, warning=True)]

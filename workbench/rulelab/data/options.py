@@ -1,28 +1,42 @@
 """The options that say how to read a table, and the limits on what is read."""
 
-from collections.abc import Iterable
-from typing import TypedDict
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
+from typing import NamedTuple, TypedDict
 
-from rulelab.errors import InputError
+from rulelab.data.dates import check_pattern
+from rulelab.data.table import Kind
+from rulelab.errors import InputError, suggest
 
 MAX_BYTES = 2 << 30
 MAX_LINE_BYTES = 16 << 20
 MAX_CELLS = 250_000_000
+KINDS: dict[str, Kind] = {"number": "numeric", "labels": "nominal", "date": "date", "time": "time"}
 
 
 class FileOptions(TypedDict, total=False):
-    """Keywords of `load`, `read` and `cells`. None means not given.
+    """Keywords of `load`, and of a model's `read`. None means not given.
 
     A format passes over those that mean nothing to it, so one set serves a mix of files.
     """
 
-    encoding: str | None  # of a text file, if not UTF-8
-    separator: str | None  # one character, or "tab"
+    encoding: str | None  # of a text file
+    separator: str | None  # one character, "tab" or "space"
     decimal: str | None  # "." or ","
     skip: int | None  # how many lines, or rows of a sheet, stand above the header
-    sheet: str | int | None  # a name, or a number from 1
-    missing: str | Iterable[str] | None  # what else stands for a missing value
-    nominal: str | Iterable[str] | None  # columns of labels, whatever they look like
+    header: bool | None  # False if the first line is a row
+    sheet: str | int | None  # of a workbook, or a file in a zip: a name, or a number from 1
+    missing: str | Iterable[object] | Mapping[str, object] | None  # for all columns, or by column
+    types: Mapping[str, str] | None  # each column's type, as in {"day": "date:%d/%m/%Y"}
+    nominal: str | Iterable[str] | None  # columns whose type is "labels"
+
+
+class ColumnType(NamedTuple):
+    """What `--type` says of a column."""
+
+    kind: Kind
+    pattern: str | None = None
 
 
 def check_options(options: FileOptions) -> None:
@@ -33,6 +47,63 @@ def check_options(options: FileOptions) -> None:
         raise InputError(f"--decimal must be '.' or ',', not {decimal!r}.")
     if (skip := options.get("skip")) is not None and (not isinstance(skip, int) or skip < 0):
         raise InputError(f"--skip must be a number of lines, 0 or more, not {skip!r}.")
+    if not isinstance(header := options.get("header"), bool | None):
+        raise InputError(f"header must be True or False, not {header!r}. See also skip=.")
+    if not isinstance(types := options.get("types"), Mapping | None):
+        raise InputError(f'types must be a dict such as {{"zip": "labels"}}, not {types!r}.')
+
+
+def read_types(texts: Iterable[str]) -> dict[str, str]:
+    """The `types` that texts of the form COLUMN=KIND give. Either side may hold an equals sign."""
+    types = {}
+    for text in texts:
+        found = re.fullmatch(rf"(.+?)=((?:{'|'.join(KINDS)})(?::.*)?|[^=]+)", text, re.DOTALL)
+        if not found:
+            raise InputError(f"--type takes COLUMN=KIND, as in zip=labels, not {text!r}.")
+        types[found[1]] = found[2]
+    return types
+
+
+def column_types(options: FileOptions) -> dict[str, ColumnType]:
+    """The types that the user gave, by column."""
+    given = dict.fromkeys(listed(options.get("nominal")), "labels") | {
+        **(options.get("types") or {})
+    }
+    return {str(name): column_type(str(name), str(text)) for name, text in given.items()}
+
+
+def column_type(name: str, text: str) -> ColumnType:
+    """The type that a text such as `date:%d/%m/%Y` names."""
+    word, colon, detail = text.partition(":")
+    if word not in KINDS:
+        raise InputError(f"The type of {name!r} cannot be {word!r}. {suggest(word, KINDS)}")
+    if colon and not (word == "date" and check_pattern(detail)):
+        raise InputError(
+            f"The type of {name!r} cannot be {text!r}. A date takes a pattern of Python's"
+            " strptime, as in date:%d/%m/%Y."
+        )
+    return ColumnType(KINDS[word], detail or None)
+
+
+def missing_markers(options: FileOptions, columns: Sequence[str]) -> dict[str | None, list[str]]:
+    """What stands for a missing value in some column, and under None in all of them.
+
+    A text such as `age=-1` is for one column, if there is a column of that name.
+    """
+    given = options.get("missing")
+    if isinstance(given, Mapping):
+        return {str(name): [text.strip() for text in listed(given[name])] for name in given}
+    markers: dict[str | None, list[str]] = {}
+    for text in listed(given):
+        owners = [name for name in columns if text.startswith(f"{name}=")]
+        name, equals, _ = text.partition("=")
+        if not owners and equals and get_close_matches(name, columns):
+            raise InputError(
+                f"In --missing {text}: there is no such column. {suggest(name, columns)}"
+            )
+        owner = max(owners, key=len, default=None)
+        markers.setdefault(owner, []).append(text[len(owner) + 1 if owner else 0 :].strip())
+    return markers
 
 
 def listed(given: object) -> list[str]:
@@ -52,10 +123,10 @@ def check_cells(source: object, rows: int, columns: int) -> None:
         )
 
 
-def check_bytes(source: object, size: int) -> None:
+def check_bytes(source: object, size: int, limit: int | None = None) -> None:
     """Refuse a file too large to read."""
-    if size > MAX_BYTES:
+    if size > (limit := limit or MAX_BYTES):
         raise InputError(
-            f"{source} holds more than the limit of {MAX_BYTES:,} bytes, uncompressed. "
+            f"{source} holds more than the limit of {limit:,} bytes, uncompressed. "
             "Keep fewer rows or columns."
         )

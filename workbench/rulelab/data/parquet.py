@@ -1,41 +1,80 @@
-"""Parquet files, read by DuckDB one column at a time."""
+"""Parquet files. Each is read as the frame that pandas makes of it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from rulelab.data.duck import connect, literal_path
-from rulelab.data.frames import from_pandas
-from rulelab.data.options import FileOptions, check_cells
-from rulelab.data.source import Opened
+from rulelab.data.frames import open_pandas
+from rulelab.data.options import check_cells
+from rulelab.data.source import File, Opened, Request
 from rulelab.errors import InputError
 
-PANDAS_INDEX = "__index_level_0__"
+INDEX = "__index_level_0__"
 
 
-def open_parquet(path: Path, name: str, options: FileOptions) -> Opened:
-    """A Parquet file, whose columns are read as a frame's are."""
-    import duckdb
+def open_parquet(file: File, request: Request) -> Opened:
+    """One file."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
 
-    database = connect()
+    with _reading(file.origin):
+        stored = pq.ParquetFile(pa.BufferReader(pa.py_buffer(file.content)))
+        check_cells(file.origin, stored.metadata.num_rows, stored.metadata.num_columns)
+        return _source(stored.read(), file.name, file.origin)
 
-    def select(what: str, rest: str = "") -> Any:
-        query = f"SELECT {what} FROM read_parquet(?, hive_partitioning = false) {rest}"
-        try:
-            return database.execute(query, [literal_path(path)]).df()
-        except duckdb.Error as error:
-            cause = str(error).splitlines()[0]
-            raise InputError(f"{path} cannot be read as Parquet. {cause}") from None
 
-    header = select("*", "LIMIT 0").columns.tolist()
-    rows = int(select("count(*)").iloc[0, 0])
-    check_cells(path, rows, len(header))
-    return Opened(
-        name,
-        str(path),
-        header,
-        np.ones(rows),
-        lambda at, labels: from_pandas(header[at], select(f"#{at + 1}").iloc[:, 0], labels),
-        index=header.index(PANDAS_INDEX) if PANDAS_INDEX in header else None,
+def open_parquet_folder(path: Path, request: Request) -> Opened:
+    """The files of a folder as one table, as Spark and pandas write it."""
+    import pyarrow as pa
+    from pyarrow import dataset
+
+    with _reading(str(path)):
+        names = (file.relative_to(path) for file in sorted(path.rglob("*.parquet")))
+        # What starts with a dot or an underscore is a writer's own, and may be unfinished.
+        files = [str(path / name) for name in names if not any(p[0] in "._" for p in name.parts)]
+        layout = {"partitioning": "hive", "partition_base_dir": str(path)}
+        parts = dataset.dataset(files, **layout)
+        schemas = [part.physical_schema for part in parts.get_fragments()]
+        if len({frozenset(schema.names) for schema in schemas}) != 1:
+            raise InputError(f"{path} must hold Parquet files that all have the same columns.")
+        schema = pa.unify_schemas([parts.schema, *schemas], promote_options="permissive")
+        check_cells(path, parts.count_rows(), len(schema))
+        table = dataset.dataset(files, schema, **layout).to_table()
+        return _source(table, path.name.removesuffix(".parquet"), str(path))
+
+
+@contextmanager
+def _reading(origin: str) -> Iterator[None]:
+    import pyarrow as pa
+
+    try:
+        yield
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{origin} cannot be read as Parquet. {cause}") from None
+
+
+def _source(table: Any, name: str, origin: str) -> Opened:
+    """A named index can be passed on with predictions, but is not learned from."""
+    # Whole numbers with gaps would become floats, which spoils long ids.
+    frame = table.to_pandas(integer_object_nulls=True, date_as_object=False)
+    described = (table.schema.pandas_metadata or {}).get("columns", [])
+    for column in described:
+        # Parquet itself keeps only categories of text.
+        if column["pandas_type"] == "categorical" and column["name"] in frame.columns:
+            frame[column["name"]] = frame[column["name"]].astype("category")
+    index = [level for level in frame.index.names if level is not None and level not in frame]
+    source = open_pandas(frame.reset_index(index) if index else frame)
+    stored = dict(zip(table.column_names, table.columns, strict=True))
+    return replace(
+        source,
+        name=name,
+        origin=origin,
+        place=lambda row: f"{origin}, row {row + 1}",
+        passive={at for at, one in enumerate(source.header) if at < len(index) or one == INDEX},
+        arrow=lambda at: stored.get(source.header[at]),
     )

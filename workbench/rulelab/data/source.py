@@ -1,52 +1,84 @@
-"""What every reader gives: named columns, fetched one at a time, whose types may be unsettled."""
+"""What every reader is given, and what it gives: named columns, whose types may be unsettled."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from mmap import mmap
+from typing import Any
 
-import numpy as np
+from rulelab.arrays import Floats
+from rulelab.data.cells import Column
+from rulelab.data.options import FileOptions
+from rulelab.data.spelling import Spelling
+from rulelab.data.table import Table
+from rulelab.notes import Note
 
-from rulelab.arrays import Array, Floats, Ints
-from rulelab.data.table import Attribute, Table
-
-
-class Loose(NamedTuple):
-    """A column whose type shows only in its values. `codes` point into `values`, or are -1."""
-
-    codes: Ints
-    values: list[Any]
+Content = bytes | mmap
 
 
-Typed: TypeAlias = tuple[Attribute, Array]
+@dataclass(frozen=True)
+class Request:
+    """What will be asked of a source. A reader may use it to do less, or to settle a doubt."""
+
+    options: FileOptions
+    wanted: Collection[str] | None = None
+    """The columns that a model needs. None means all but those that are ignored."""
+    optional: Collection[str] = ()
+    """Further columns that are read if they are there."""
+    ignored: Collection[str] = ()
+    every_row: bool = False
+    """Whether rows are to be predicted, so that empty ones and totals are rows too."""
+    verbatim: bool = False
+    """Whether the cells are to be passed on as they are."""
+    encoding: str | None = None
+    """That of the training file, which holds for a text that is not Unicode."""
+
+    def needs(self, name: str) -> bool:
+        is_wanted = self.wanted is None or name in self.wanted or name in self.optional
+        return is_wanted and name not in self.ignored
+
+
+@dataclass(frozen=True)
+class File:
+    """A file's bytes, uncompressed."""
+
+    name: str
+    """The name of the table in it."""
+    origin: str
+    """Where it is, for the start of a message."""
+    suffix: str
+    content: Content
 
 
 @dataclass
 class Opened:
     """An open file or frame.
 
-    `fetch(position, as_labels)` gives a column; whole numbers wanted as labels stay exact. A file
-    in which every cell is text has `lines`, the line of each row. `unnamed` columns have a name
-    of our making, and `index` is the position of row names that pandas or R wrote.
+    `fetch(position, as_labels)` gives a column; whole numbers wanted as labels stay exact.
     """
 
     name: str
     origin: str
     header: list[str]
     weights: Floats
-    fetch: Callable[[int, bool], Typed | Loose]
+    fetch: Callable[[int, bool], Column]
+    place: Callable[[int], str]
+    """Where a row is, for the start of a message."""
     typed: bool = False
-    lines: Ints | None = None
-    separator: str | None = None
-    points_may_group: bool = False  # whether 1.234 may be a thousand and more
+    """Whether it declares every column's type."""
+    written: bool = False
+    """Whether it is a text file or a sheet, in which padding and case are the writer's whim."""
+    is_sheet: bool = False
+    spelling: Spelling = field(default_factory=Spelling)
+    """What the file as a whole suggests of its columns."""
+    passive: set[int] = field(default_factory=set)
+    """Row names and other columns that are not there to be learned from."""
     unnamed: set[int] = field(default_factory=set)
-    index: int | None = None
-    is_file: bool = True
-
-    def place(self, row: int) -> str:
-        """Where a row is, for the start of a message."""
-        if self.lines is not None:
-            return f"{self.origin}, {'line' if self.separator else 'row'} {self.lines[row]}"
-        return f"{self.origin}, row {row + 1}" if self.is_file else f"The row at position {row}"
+    """The columns whose names are of our making."""
+    arrow: Callable[[int], Any] | None = None
+    """Gives a column of a Parquet file as it is stored."""
+    types: dict[str, str] = field(default_factory=dict)
+    target: str | None = None
+    notes: list[Note] = field(default_factory=list)
 
 
 def table_source(table: Table, origin: str | None = None) -> Opened:
@@ -57,25 +89,7 @@ def table_source(table: Table, origin: str | None = None) -> Opened:
         list(table.positions),
         table.weights,
         lambda at, _: (table.attributes[at], table.columns[at]),
+        lambda row: f"{origin or table.name}, row {row + 1}",
         typed=table.typed,
+        notes=list(table.notes),
     )
-
-
-def factorize(values: Sequence[Any]) -> Loose:
-    """Python values, each kept once, unless some are containers."""
-    try:
-        codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
-    except TypeError:
-        return Loose(np.arange(len(values)), list(values))
-    return Loose(np.fromiter(map(codes.__getitem__, values), np.intp, len(values)), list(codes))
-
-
-def loosen(attribute: Attribute, column: Array) -> Loose:
-    """A typed column as plain values, to be read as another kind. Dates become text."""
-    if attribute.kind == "nominal":
-        return Loose(column, list(attribute.labels))
-    known = ~np.isnan(column)
-    codes = np.full(len(column), -1)
-    values, codes[known] = np.unique(column[known], return_inverse=True)
-    plain = values.tolist()
-    return Loose(codes, list(map(attribute.show, plain)) if attribute.kind == "date" else plain)

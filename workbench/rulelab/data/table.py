@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
@@ -11,15 +10,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rulelab.arrays import Array, Floats, Ints
+from rulelab.data.aliases import Alias, aliases
+from rulelab.data.dates import date_text, time_text
+from rulelab.data.numbers import with_unit
+from rulelab.data.spelling import Spelling
 from rulelab.errors import InputError, suggest
+from rulelab.notes import Note
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Label = str | int | float | bool
+Kind = Literal["nominal", "numeric", "date", "time"]
 MISSING = -1
 MAX_ROWS = 50_000_000
-EPOCH = datetime(1970, 1, 1)
 
 
 def label_text(label: Label) -> str:
@@ -42,15 +46,17 @@ def find_column(table: str, positions: dict[str, int], name: str) -> int:
 
 @dataclass(frozen=True)
 class Attribute:
-    """A column's name and type.
+    """A column's name, its type, and how its cells are written.
 
     A nominal column holds int32 positions in `labels`, with -1 for a missing value. A numeric
-    column holds float64, with NaN; so does a date column, in seconds since 1970 (UTC).
+    column holds float64, with NaN; so does a date column, in seconds since 1970 (UTC), and a time
+    column, in seconds since midnight.
     """
 
     name: str
-    kind: Literal["nominal", "numeric", "date"]
+    kind: Kind
     labels: tuple[Label, ...] = ()
+    spelling: Spelling = field(default=Spelling(), compare=False)
 
     @cached_property
     def texts(self) -> tuple[str, ...]:
@@ -63,6 +69,11 @@ class Attribute:
         return {text: code for code, text in enumerate(self.texts)}
 
     @cached_property
+    def aliases(self) -> dict[Alias, list[int]]:
+        """The positions of the labels for which each other text or number may stand."""
+        return aliases(self.texts, self.spelling.caseless)
+
+    @cached_property
     def label_type(self) -> type:
         """The one type that all labels can have in a database column."""
         types = {type(label) for label in self.labels}
@@ -72,9 +83,9 @@ class Attribute:
         """One value of such a column, as its owner would write it."""
         if self.kind == "nominal":
             return self.texts[int(value)]
-        if self.kind == "date":
-            return str(EPOCH + timedelta(seconds=value)).removesuffix(" 00:00:00")
-        return label_text(float(value))
+        if self.kind == "numeric":
+            return with_unit(label_text(float(value)), self.spelling)
+        return date_text(value) if self.kind == "date" else time_text(value)
 
     def missing(self, column: Array) -> Array:
         """Which of a column's values are missing."""
@@ -95,8 +106,8 @@ class Table:
     weights: Floats
     target: int | None = None
     typed: bool = True
-    markers: tuple[str, ...] = ()
-    """What its user said stands for a missing value."""
+    notes: tuple[Note, ...] = ()
+    """What its reader has to remark."""
     absent_classes: tuple[str, ...] = ()
     """The labels that were taken out of the class attribute, since no row has them."""
 
@@ -211,9 +222,10 @@ class Table:
         def convert(attribute: Attribute, column: Array) -> object:
             if attribute.kind == "nominal":
                 return pd.Categorical.from_codes(column, attribute.labels)
-            if attribute.kind == "date":
-                return np.round(column * 1e6).astype("datetime64[us]")
-            return column
+            if attribute.kind == "numeric":
+                return column
+            unit = "datetime64[us]" if attribute.kind == "date" else "timedelta64[us]"
+            return np.round(column * 1e6).astype(unit)
 
         pairs = zip(self.attributes, self.columns, strict=True)
         return pd.DataFrame({attribute.name: convert(attribute, c) for attribute, c in pairs})

@@ -1,89 +1,94 @@
-"""Opening a text file, so that whatever is wrong with it is reported with its path and line."""
+"""A file's bytes as text, so that whatever is wrong with it is reported with its path and line."""
 
 import codecs
-import gzip
-import zlib
+import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase
 from pathlib import Path
 from typing import TextIO
 
-from rulelab.data.options import MAX_LINE_BYTES, check_bytes
+from rulelab.data.content import content_of
+from rulelab.data.source import Content, File, Request
 from rulelab.errors import InputError
+from rulelab.notes import Note
+from rulelab.text import excerpt
 
-NAME_IT = "Name the file's encoding with --encoding, such as cp1252, latin-1 or utf-16."
+NAME_IT = "Name the file's encoding with --encoding, such as cp1250, cp1251, shift_jis or gbk."
+STEP = 1 << 18
+_ACCENTED = re.compile(r"""[^,;\t|"'{}\r\n\x80-\U0010ffff]{0,20}[^\x00-\x7f][^,;\t|"'{}\r\n]*""")
 
 
 class LineError(Exception):
-    """A fault on one line of the open file. It leaves `open_text` as an `InputError`."""
+    """A fault on one line of a file. It leaves `naming` as an `InputError`."""
 
     def __init__(self, line: int, cause: object) -> None:
         super().__init__(f"line {line}: {cause}")
 
 
-def excerpt(text: str) -> str:
-    """Text from the file, quoted and short enough for a message."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")
+@contextmanager
+def naming(origin: object) -> Iterator[None]:
+    """Around the reading of a file: put its name before the line of a fault."""
+    try:
+        yield
+    except LineError as error:
+        raise InputError(f"{origin}, {error}") from None
+
+
+def is_utf8(content: Content) -> bool:
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        for start in range(0, len(content), STEP):
+            decoder.decode(content[start : start + STEP], start + STEP >= len(content))
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def in_utf8(file: File, request: Request, advice: str = NAME_IT) -> tuple[Content, list[Note]]:
+    """A text file's content as UTF-8, and a warning if its encoding had to be guessed."""
+    content, encoding, notes = file.content, request.options.get("encoding"), []
+    if encoding is None:
+        if is_utf8(content):
+            return content, []
+        from charset_normalizer import from_bytes
+
+        # Left to choose among all code pages, it gets half of the short tables wrong.
+        found = from_bytes(content[:], cp_isolation=["utf_16", "cp1252"]).best()
+        guess = found.encoding if found else "utf-8"
+        encoding = guess if guess == "utf_16" else request.encoding or guess
+    try:
+        text = str(content, encoding)
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode(encoding, "replace")
+        line = before.count("\n") + before.count("\r") - before.count("\r\n") + 1
+        raise InputError(
+            f"{file.origin}, line {line}: the text is not {encoding}. {advice}"
+        ) from None
+    except (LookupError, ValueError):
+        raise InputError(
+            f"{file.origin}: {encoding!r} is not a text encoding. "
+            "Common values of --encoding are utf-8, cp1252, latin-1 and utf-16."
+        ) from None
+    if encoding == "cp1252" != (request.options.get("encoding") or request.encoding):
+        sample = _ACCENTED.search(text)
+        remark = (
+            f"{file.origin} is not UTF-8, and was read as Windows-1252, which gives"
+            f" {excerpt(sample[0].strip() if sample else '')}. If that is garbled, name its"
+            " encoding with --encoding, such as cp1250."
+        )
+        notes.append(Note("encoding", remark, warning=True, private=True))
+    return text.encode(errors="replace"), notes
+
+
+def as_stream(content: Content) -> TextIO:
+    """UTF-8 as text, with every line end as a newline."""
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig")
 
 
 @contextmanager
-def open_text(path: Path, encoding: str | None, advice: str = NAME_IT) -> Iterator[TextIO]:
-    """The file's text, unzipped if its name ends in .gz, with every line end as a newline.
-
-    `advice` ends the message about text that cannot be decoded.
-    """
-    codec = encoding or "utf-8"
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        "".encode(codec)
-    except (LookupError, ValueError):
-        raise InputError(
-            f"{path}: {encoding!r} is not a text encoding. "
-            "Common values of --encoding are utf-8, cp1252, latin-1 and utf-16."
-        ) from None
-    if codecs.lookup(codec).name == "utf-8":
-        codec = "utf-8-sig"
-    try:
-        check_bytes(path, path.stat().st_size)
-        with opener(path, "rb") as binary:
-            _check_limits(path, binary)
-        try:
-            with opener(path, "rt", encoding=codec) as file:
-                yield file
-        except UnicodeError:
-            with opener(path, "rb") as binary:
-                line = _undecodable_line(binary.read(), codec)
-            raise LineError(line, f"the text is not {encoding or 'UTF-8'}. {advice}") from None
-    except LineError as error:
-        raise InputError(f"{path}, {error}") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is not a whole gzip file: {error}.") from None
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-
-
-def _check_limits(path: Path, binary: BufferedIOBase) -> None:
-    """One quick pass, so that a file past a limit is refused before any of it is parsed."""
-    size = line_start = 0
-    while chunk := binary.read(1 << 16):
-        last_end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
-        if last_end >= 0:
-            line_start = size + last_end + 1
-        size += len(chunk)
-        check_bytes(path, size)
-        if size - line_start > MAX_LINE_BYTES:
-            raise InputError(
-                f"{path} has a line longer than the limit of {MAX_LINE_BYTES:,} bytes. "
-                "A table has one row on each line."
-            )
-
-
-def _undecodable_line(content: bytes, codec: str) -> int:
-    # A stream decodes ahead of its reader, so its own error does not tell the line.
-    try:
-        content.decode(codec)
-    except UnicodeDecodeError as error:
-        before = error.object[: error.start].decode(codec, "replace")
-        return before.count("\n") + before.count("\r") - before.count("\r\n") + 1
-    return 1
+def open_text(path: Path, advice: str = "Save it as UTF-8.") -> Iterator[TextIO]:
+    """The text of a file that holds no table. `advice` is for one that cannot be decoded."""
+    file = File(path.stem, str(path), path.suffix, content_of(path, lines=True))
+    with naming(path):
+        yield as_stream(in_utf8(file, Request({}), advice)[0])

@@ -71,7 +71,7 @@ def given(table: Table, usable: Mask, source: Any) -> Ints:
     """Folds from a list with a fold for each row, or from a file with a column for each repeat."""
     origin = source if isinstance(source, str) else "folds"
     if isinstance(source, str):
-        with open_text(Path(source), None, advice="Save it as UTF-8.") as file:
+        with open_text(Path(source)) as file:
             source = [words for line in file if (words := line.replace(",", " ").split())]
         if len({len(words) for words in source}) > 1:
             raise InputError(f"{origin}: every line must have a fold for each repeat.")

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rulelab.arrays import Ints, Mask
-from rulelab.data.load import FileOptions, Source, marked, read
+from rulelab.data.identifiers import identifiers
+from rulelab.data.load import FileOptions, Source, read
 from rulelab.data.table import Table
 from rulelab.errors import InputError
 from rulelab.experiments import folds as folding
+from rulelab.models.new_rows import new_classes, unfamiliar
 from rulelab.notes import Note
 from rulelab.text import counted, listed, quote
 
@@ -131,9 +133,8 @@ class Protocol:
             raise InputError(f"{table.name}: its class cannot also decide the splits.")
         if self.test is not None:
             test = _test_set(self.input_for(self.test, table), learned, self.reading or {})
-            return Plan(
-                learned, np.where(usable, folding.TRAIN, folding.UNUSED)[None], test, groups
-            )
+            trained = np.where(usable, folding.TRAIN, folding.UNUSED)[None]
+            return Plan(learned, trained, test, groups, _remarks(test, learned))
         folds, notes = self._folds(table, usable, groups)
         return Plan(learned, folds, None, groups, (*notes, *_lone_classes(table, usable)))
 
@@ -175,11 +176,24 @@ class Protocol:
 
 
 def _test_set(source: Source, table: Table, reading: FileOptions) -> Table:
-    test = read(source, like=table.attributes, **marked(reading, table.markers))
+    test = read(source, like=table.attributes, **reading)
     test = replace(test, target=table.target)
     if not test.row_counts.any():
         raise InputError(f"{test.name}: no test row has a class to be scored against.")
     return test
+
+
+def _remarks(test: Table, table: Table) -> tuple[Note, ...]:
+    """What is odd about a test set's file, and what is new in it."""
+    ids = identifiers(table)
+    learned = [
+        one
+        for one, column in table.features
+        if one.name not in ids and not one.missing(column).all()
+    ]
+    notes = [*test.notes, *(note for note in unfamiliar(test, learned, {}) if note.warning)]
+    notes += new_classes(test, table.class_attribute, table.class_sizes)
+    return tuple(replace(n, topic=f"test {n.topic}", text=f"Test set: {n.text}") for n in notes)
 
 
 def _check_whole(name: str, value: object, least: int, most: float = np.inf) -> None:

@@ -9,6 +9,7 @@ from rulelab.explorer.session import Dataset, Run
 from rulelab.schemes.registry import registry
 
 FLAGS = {"target": "--class", "schemes": "-s", "costs": "--cost", "metrics": "--metric"}
+FLAGS |= {"types": "--type"}
 
 
 class Recipe(NamedTuple):
@@ -87,8 +88,11 @@ def _with_reading(options: dict[str, Any], data: Dataset) -> dict[str, Any]:
 def _command(*words: str, **options: Any) -> str:
     parts = ["rulelab", *filter(None, words)]
     for name, value in (options | {"plugin": options.get("plugin", [*registry().sources])}).items():
+        if value is False:
+            parts.append(f"--no-{name}")
+            continue
         if isinstance(value, Mapping):
-            value = [f"{label}={cost:g}" for label, cost in value.items()]
+            value = [f"{key}={one:{'g' * (name == 'costs')}}" for key, one in value.items()]
         for one in value if isinstance(value, list) else [value]:
             parts += [FLAGS.get(name, f"--{name}"), str(one)]
     return shlex.join(parts)

@@ -34,9 +34,10 @@ class Dataset:
         return Path(self.source).name
 
     @property
-    def reading(self) -> dict[str, Any]:
-        """The options that hold for a test file too."""
-        return {name: v for name, v in self.options.items() if name not in ("target", "ignore")}
+    def reading(self) -> Any:
+        """The options that hold for a test file too. Its columns' types are the model's."""
+        own = ("target", "ignore", "types")
+        return {name: value for name, value in self.options.items() if name not in own}
 
 
 @dataclass(frozen=True)

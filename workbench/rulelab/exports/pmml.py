@@ -8,8 +8,11 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
-from rulelab.data.convert import missing_values
-from rulelab.data.table import EPOCH, Attribute, label_text
+from rulelab.data.convert import missing_texts, missing_values
+from rulelab.data.dates import EPOCH
+from rulelab.data.labels import texts_for
+from rulelab.data.spelling import BLANKS
+from rulelab.data.table import Attribute, label_text
 from rulelab.errors import InputError
 from rulelab.models.deciders import Cutoff, FirstMatch
 from rulelab.models.decisions import Decisions
@@ -43,15 +46,16 @@ def as_pmml(model: Model) -> str | None:
     dictionary = _add(root, "DataDictionary")
     rule_model = _add(root, "RuleSetModel", functionName="classification")
     schema = _add(rule_model, "MiningSchema")
-    for attribute in (*model.attributes, rules.classes):
+    for attribute in (*model.disclosed, rules.classes):
         field = _add(dictionary, "DataField", name=attribute.name, **_types(attribute))
-        for marker in missing_values(attribute, model.markers):
-            _add(field, "Value", value=label_text(marker), property="missing")
+        for marker in _markers(attribute):
+            _add(field, "Value", value=marker, property="missing")
         usage = "target" if attribute is rules.classes else "active"
         _add(schema, "MiningField", name=attribute.name, usageType=usage)
     for code in range(len(rules.classes.labels)):
         _add(field, "Value", value=_label(rules.classes, code))
 
+    shown = {attribute.name: attribute for attribute in model.disclosed}
     rule_set = _add(rule_model, "RuleSet", defaultScore=scores[-1], defaultConfidence=chances[-1])
     _add(rule_set, "RuleSelectionMethod", criterion="firstHit")
     for at in range(len(rules)):
@@ -62,12 +66,8 @@ def as_pmml(model: Model) -> str | None:
         rule = _add(
             rule_set, "SimpleRule", id=at + 1, score=scores[at], confidence=chances[at], **counts
         )
-        tests = [test for condition in rules.conditions(at) for test in _tests(condition)]
-        parent = _add(rule, "CompoundPredicate", booleanOperator="and") if len(tests) > 1 else rule
-        for test in tests:
-            _add(parent, "SimplePredicate", **test)
-        if not tests:
-            _add(rule, "True")
+        conditions = rules.conditions(at)
+        rule.append(_joined("and", [_predicate(c, shown[c.attribute.name]) for c in conditions]))
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
 
@@ -82,27 +82,51 @@ def _add(parent: Element, tag: str, **values: object) -> Element:
 def _types(attribute: Attribute) -> dict[str, str]:
     if attribute.kind == "nominal":
         return {"optype": "categorical", "dataType": DATA_TYPES[attribute.label_type]}
-    if attribute.kind == "date":
-        return {"optype": "ordinal", "dataType": "dateTime"}
-    return {"optype": "continuous", "dataType": "double"}
+    if attribute.kind == "numeric":
+        return {"optype": "continuous", "dataType": "double"}
+    return {"optype": "ordinal", "dataType": "dateTime" if attribute.kind == "date" else "time"}
 
 
-def _tests(condition: Condition) -> list[dict[str, str]]:
-    field = {"field": condition.attribute.name}
+def _markers(attribute: Attribute) -> list[str]:
+    """What stands for a missing value, of all that a field of this type can hold."""
+    if attribute.kind == "nominal" and attribute.label_type is str:
+        blanks = [blank for blank in BLANKS if blank not in attribute.codes]
+        return [*blanks, *dict.fromkeys(missing_texts(attribute.spelling))]
+    values = [value for value in missing_values(attribute) if abs(value) < inf]
+    if attribute.kind in ("date", "time"):
+        return [_bound(attribute, value) for value in values]
+    return [label_text(value) for value in values if attribute.label_type is not bool]
+
+
+def _predicate(condition: Condition, attribute: Attribute) -> Element:
+    def test(operator: str, **value: str) -> Element:
+        return _add(
+            Element(""), "SimplePredicate", field=attribute.name, operator=operator, **value
+        )
+
     match condition:
         case Missing():
-            return [field | {"operator": "isMissing"}]
-        case Equals(attribute, code):
-            return [field | {"operator": "equal", "value": _label(attribute, code)}]
-        case Differs(attribute, code):
-            return [field | {"operator": "notEqual", "value": _label(attribute, code)}]
-        case Interval(attribute, low, high):
+            return test("isMissing")
+        case Equals(own, code) | Differs(own, code):
+            code = attribute.codes[own.texts[code]]
+            is_text = attribute.label_type is str
+            forms = texts_for(attribute, code) if is_text else [_label(attribute, code)]
+            joint, operator = (
+                ("or", "equal") if isinstance(condition, Equals) else ("and", "notEqual")
+            )
+            return _joined(joint, [test(operator, value=form) for form in forms])
+        case Interval(_, low, high):
             ends = {"greaterThan": low, "lessOrEqual": high}
-            return [
-                field | {"operator": operator, "value": _bound(attribute, end)}
-                for operator, end in ends.items()
-                if abs(end) < inf
-            ]
+            bounds = {sign: _bound(attribute, end) for sign, end in ends.items() if abs(end) < inf}
+            return _joined("and", [test(sign, value=bound) for sign, bound in bounds.items()])
+
+
+def _joined(operator: str, predicates: list[Element]) -> Element:
+    if len(predicates) < 2:
+        return predicates[0] if predicates else Element("True")
+    joined = Element("CompoundPredicate", booleanOperator=operator)
+    joined.extend(predicates)
+    return joined
 
 
 def _label(attribute: Attribute, code: int) -> str:
@@ -110,5 +134,9 @@ def _label(attribute: Attribute, code: int) -> str:
 
 
 def _bound(attribute: Attribute, value: float) -> str:
-    is_date = attribute.kind == "date"
-    return (EPOCH + timedelta(seconds=value)).isoformat() if is_date else repr(value)
+    if attribute.kind == "numeric":
+        return repr(value)
+    if attribute.kind == "time" and not 0 <= value < 86400:
+        raise InputError(f"PMML has no time such as {attribute.show(value)}. SQL and CSV do.")
+    moment = EPOCH + timedelta(seconds=value)
+    return (moment if attribute.kind == "date" else moment.time()).isoformat()

@@ -4,16 +4,16 @@ Each decider becomes an expression that is NULL where the default class decides.
 scorecard lays its rules out as a small table for each row, and aggregates those that match.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from math import inf, log
 
 import numpy as np
 
-from rulelab.data.convert import missing_values
-from rulelab.data.table import EPOCH, Attribute, Label, label_text
+from rulelab.data.table import Attribute, Label, label_text
 from rulelab.errors import InputError
+from rulelab.exports import sql_cells
+from rulelab.exports.sql_text import NEWLINE_IN_TEXT, ROW, indented, name, number, text
 from rulelab.models.deciders import Aggregate, Branch, Cutoff, Decider, FirstMatch, Points
 from rulelab.models.decisions import Decisions
 from rulelab.models.model import Model
@@ -22,9 +22,10 @@ from rulelab.rules.rules import Rules
 from rulelab.text import counted, printable
 from rulelab.ties import TOLERANCE
 
-ROW = "data"
-NEWLINE_IN_TEXT = "\0"
-"""Stands in for a newline within quotes until the query is laid out, so that it is not indented."""
+READING = """\
+-- The rest reads each cell as in training, from a typed column or from text. A date or a time
+-- becomes microseconds. An unreadable cell stops the query, in SQLite with "integer overflow".\
+"""
 
 
 class _InexpressibleError(Exception):
@@ -33,20 +34,22 @@ class _InexpressibleError(Exception):
 
 def as_sql(model: Model, table: str) -> str | None:
     """A query for the table's rows with `prediction` added; None if the decider is of no form."""
-    writer = _Writer(model.level.rules, model.markers)
+    writer = _Writer(model.level.rules, {one.name: one for one in model.disclosed})
     try:
         decided, default = writer.decision(model.level.decider)
     except _InexpressibleError:
         return None
     if not all(parts := table.split(".")):
         raise InputError(f"{table!r} is not the name of a table.")
-    arguments = _indented(f"{decided},\n{default}")
+    decision = "COALESCE(\n" + indented(f"{decided},\n{default}") + "\n)"
+    if model.disclosed:
+        cells = sql_cells.reading(model.disclosed)
+        decision = "(\n" + indented(f"SELECT {decision}\n{READING}\nFROM {cells}") + "\n)"
     # DuckDB turns a subquery into a join, which would shuffle the rows.
-    order = "\nORDER BY ROW_NUMBER() OVER ()" * ("WITH " in decided)
     query = (
-        f"-- {printable(model.scheme)}: {counted(model.n_rules, 'rule')}. NULL is missing.\n"
-        f"SELECT {ROW}.*, COALESCE(\n{arguments}\n) AS prediction\n"
-        f"FROM {'.'.join(map(_name, parts))} AS {ROW}{order};\n"
+        f"-- {printable(model.scheme)}: {counted(model.n_rules, 'rule')}.\n"
+        f"SELECT {ROW}.*, {decision} AS prediction\n"
+        f"FROM {'.'.join(map(name, parts))} AS {ROW}\nORDER BY ROW_NUMBER() OVER ();\n"
     )
     return query.replace(NEWLINE_IN_TEXT, "\n")
 
@@ -54,7 +57,7 @@ def as_sql(model: Model, table: str) -> str | None:
 @dataclass(frozen=True)
 class _Writer:
     rules: Rules
-    markers: tuple[str, ...]
+    attributes: Mapping[str, Attribute]
     cutoff: Cutoff | None = None
 
     def decision(self, decider: Decider) -> tuple[str, str]:
@@ -73,7 +76,7 @@ class _Writer:
             case Branch(level, otherwise):
                 second, _ = replace(self, rules=level.rules).decision(level.decider)
                 rest, label = self.decision(otherwise)
-                passed_on = _indented(f"CASE WHEN {self._conflict()} THEN {second} END,\n{rest}")
+                passed_on = indented(f"CASE WHEN {self._conflict()} THEN {second} END,\n{rest}")
                 return f"COALESCE(\n{passed_on}\n)", label
             case Cutoff(inner) as cutoff:
                 return replace(self, cutoff=cutoff).decision(inner)
@@ -85,29 +88,31 @@ class _Writer:
         labels = self._labels(Decisions.from_rules(rules, np.arange(len(rules))))
         cases = [
             f"  WHEN {a} THEN {b}\n"
-            for a, b in zip(_antecedents(rules, self.markers), labels, strict=True)
+            for a, b in zip(_antecedents(rules, self.attributes), labels, strict=True)
         ]
         return f"CASE\n{''.join(cases)}END" if cases else "NULL"
 
     def _conflict(self) -> str:
-        rows = zip(self.rules.label.tolist(), _antecedents(self.rules, self.markers), strict=True)
-        listed = [(-1, 0, "FALSE"), *((number, *row) for number, row in enumerate(rows))]
+        rows = zip(
+            self.rules.label.tolist(), _antecedents(self.rules, self.attributes), strict=True
+        )
+        listed = [(-1, 0, "FALSE"), *((at, *row) for at, row in enumerate(rows))]
         top = "SELECT class FROM rules WHERE matches ORDER BY number LIMIT 2"
         steps = {"rules (number, class, matches)": _values(listed), "first_two": top}
         return _subquery(steps, "SELECT MIN(class) <> MAX(class) FROM first_two")
 
     def _vote(self, vote: Aggregate) -> str:
         rules = self.rules
-        weights = map(_number, vote.weights.tolist())
-        confidences = map(_number, np.nan_to_num(rules.confidence).tolist())
-        parts = rules.label.tolist(), weights, confidences, _antecedents(rules, self.markers)
+        weights = map(number, vote.weights.tolist())
+        confidences = map(number, np.nan_to_num(rules.confidence).tolist())
+        parts = rules.label.tolist(), weights, confidences, _antecedents(rules, self.attributes)
         rows = [(0, 0, 0.0, 0.0, "FALSE"), *zip(range(1, len(rules) + 1), *parts, strict=True)]
         steps = {"rules (number, class, weight, confidence, matches)": _values(rows)}
         voters = "rules WHERE matches"
         if vote.gap is not None:
             top = "FIRST_VALUE(confidence) OVER (ORDER BY number)"
             steps["near"] = f"SELECT class, weight, confidence - {top} AS gap FROM {voters}"
-            voters = f"near WHERE ABS(gap) <= {_number(vote.gap + TOLERANCE)}"
+            voters = f"near WHERE ABS(gap) <= {number(vote.gap + TOLERANCE)}"
         if vote.best:
             place = "ROW_NUMBER() OVER (PARTITION BY class ORDER BY weight DESC)"
             steps["placed"] = f"SELECT class, weight, {place} AS place FROM {voters}"
@@ -123,14 +128,12 @@ class _Writer:
         return self._winner(steps, "score", f"({n} * {share} + 1) / {n + k}.0")
 
     def _scorecard(self, points: Points) -> str:
-        antecedents, values = _antecedents(self.rules, self.markers), points.points.tolist()
-        rows = [
-            (0, at, _number(base), "TRUE") for at, base in enumerate(points.intercepts.tolist())
-        ]
+        antecedents, values = _antecedents(self.rules, self.attributes), points.points.tolist()
+        rows = [(0, at, number(base), "TRUE") for at, base in enumerate(points.intercepts.tolist())]
         rows += [
-            (number + 1, at, _number(value), antecedents[number])
-            for number, label in enumerate(self.rules.label.tolist())
-            for at, value in enumerate(values[number])
+            (rule + 1, at, number(value), antecedents[rule])
+            for rule, label in enumerate(self.rules.label.tolist())
+            for at, value in enumerate(values[rule])
             if value or at == label
         ]
         steps = {
@@ -147,11 +150,11 @@ class _Writer:
     def _winner(self, steps: dict[str, str], merit: str, probability: str) -> str:
         """The first class with the highest merit, given a step `scores` with a row for each."""
         costs, labels = self.rules.costs.tolist(), _class_literals(self.rules.classes)
-        rows = [(at, labels[at], _number(c), _number(log(c))) for at, c in enumerate(costs)]
+        rows = [(at, labels[at], number(c), number(log(c))) for at, c in enumerate(costs)]
         steps, source = {"classes (class, label, cost, log_cost)": _values(rows)} | steps, "scores"
         if cutoff := self.cutoff:
             steps[source := "chances"] = f"SELECT *, {probability} AS probability FROM scores"
-            flagged = f"probability >= {_number(cutoff.threshold - TOLERANCE)}"
+            flagged = f"probability >= {number(cutoff.threshold - TOLERANCE)}"
             merit = (
                 f"CASE WHEN class <> {cutoff.label} THEN probability * cost"
                 f" WHEN {flagged} THEN 1e9 ELSE -1 END"
@@ -173,45 +176,35 @@ _FORMS = {form.decide for form in (FirstMatch, Aggregate, Points, Branch, Cutoff
 
 
 def _subquery(steps: dict[str, str], last: str) -> str:
-    named = ",\n".join(f"{name} AS ({body})" for name, body in steps.items())
-    return "(\n" + _indented(f"WITH {named}\n{last}") + "\n)"
-
-
-def _indented(text: str) -> str:
-    return "  " + text.replace("\n", "\n  ")
+    named = ",\n".join(f"{step} AS ({body})" for step, body in steps.items())
+    return "(\n" + indented(f"WITH {named}\n{last}") + "\n)"
 
 
 def _values(rows: Sequence[Sequence[object]]) -> str:
     return "VALUES\n" + ",\n".join(f"  ({', '.join(map(str, row))})" for row in rows) + "\n"
 
 
-def _antecedents(rules: Rules, markers: Sequence[str]) -> list[str]:
-    tests = [_test(condition, markers) for condition in rules.items.conditions]
+def _antecedents(rules: Rules, attributes: Mapping[str, Attribute]) -> list[str]:
+    tests = [_test(one, attributes[one.attribute.name]) for one in rules.items.conditions]
     return [
         " AND ".join(tests[item] for item in antecedent if item >= 0) or "TRUE"
         for antecedent in rules.antecedents.tolist()
     ]
 
 
-def _test(condition: Condition, markers: Sequence[str]) -> str:
-    column = f"{ROW}.{_name(condition.attribute.name)}"
-    for marker in missing_values(condition.attribute, markers):
-        value = _quoted(marker, "'") if isinstance(marker, str) else _number(marker)
-        column = f"NULLIF({column}, {value})"
+def _test(condition: Condition, attribute: Attribute) -> str:
+    cell = sql_cells.value(attribute)
     match condition:
         case Missing():
-            return f"{column} IS NULL"
-        case Interval(attribute, low, high):
-            bounds = [(sign, end) for sign, end in ((">", low), ("<=", high)) if abs(end) < inf]
-            show = _moment if attribute.kind == "date" else _number
-            return " AND ".join(f"{column} {sign} {show(end)}" for sign, end in bounds)
-        case Equals(attribute, code) | Differs(attribute, code):
-            label, equal = attribute.labels[code], isinstance(condition, Equals)
-            if attribute.label_type is bool:
-                # SQLite has no type for truths, and holds them as numbers or as text.
-                spelled = f"('{str(label).lower()}', '{int(label)}', '{float(label)}')"
-                return f"LOWER(CAST({column} AS TEXT)) {'IN' if equal else 'NOT IN'} {spelled}"
-            return f"{column} {'=' if equal else '<>'} {_literal(label, attribute)}"
+            return f"{cell} IS NULL"
+        case Interval(_, low, high):
+            ends = [(sign, end) for sign, end in ((">", low), ("<=", high)) if abs(end) < inf]
+            return " AND ".join(
+                f"{cell} {sign} {sql_cells.bound(attribute, e)}" for sign, e in ends
+            )
+        case Equals(own, code) | Differs(own, code):
+            code = attribute.codes[own.texts[code]]
+            return sql_cells.has_label(attribute, code, isinstance(condition, Equals))
 
 
 def _class_literals(classes: Attribute) -> list[str]:
@@ -220,25 +213,5 @@ def _class_literals(classes: Attribute) -> list[str]:
 
 def _literal(label: Label, attribute: Attribute) -> str:
     if attribute.label_type is str:
-        return _quoted(label_text(label), "'")
-    return _number(label) if isinstance(label, float) else str(label).upper()
-
-
-def _number(value: float) -> str:
-    """A long decimal gets an exponent, without which DuckDB may round it another way."""
-    text = repr(float(value))
-    return f"{text}e0" if len(text) > 15 and "e" not in text else text
-
-
-def _moment(seconds: float) -> str:
-    return f"'{EPOCH + timedelta(seconds=seconds)}'"
-
-
-def _name(name: str) -> str:
-    return _quoted(name, '"')
-
-
-def _quoted(text: str, mark: str) -> str:
-    if "\0" in text:
-        raise InputError(f"SQL cannot hold the zero character in {text!r}.")
-    return mark + text.replace(mark, 2 * mark).replace("\n", NEWLINE_IN_TEXT) + mark
+        return text(label_text(label))
+    return number(label) if isinstance(label, float) else str(label).upper()

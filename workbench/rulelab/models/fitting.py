@@ -11,6 +11,7 @@ from rulelab.models.constraints import BoundConstraints, check_constraints
 from rulelab.models.costs import Costs, class_costs, row_multiples
 from rulelab.models.deciders import Decider, Level
 from rulelab.models.diagnostics import diagnostics, serial_columns
+from rulelab.models.label_counts import count_labels
 from rulelab.models.model import Model, Stage
 from rulelab.models.preparation import prepare
 from rulelab.models.stage_cache import StageCache
@@ -34,9 +35,8 @@ class Fitter:
         context, notes, costs = self.begin(scheme)
         level, stages = context.run(self.cache)
         notes = [*notes, *diagnostics(context.training, level, stages)]
-        return Model(
-            str(scheme), repr(scheme), level, stages, tuple(notes), costs, self.table.markers
-        )
+        model = Model(str(scheme), repr(scheme), level, stages, tuple(notes), costs)
+        return replace(model, label_counts=count_labels(context.training.source, model.attributes))
 
     def mine(self, scheme: Scheme) -> Rules:
         """Every rule that a scheme's miner finds."""

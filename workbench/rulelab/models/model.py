@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
@@ -12,13 +12,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 import numpy as np
 
 from rulelab.arrays import Array, Floats
+from rulelab.data.source import Request
 from rulelab.data.table import Attribute, Label, Table, label_array, label_text
 from rulelab.errors import InputError, blaming
 from rulelab.models.costs import class_of_interest
 from rulelab.models.deciders import Cutoff, Decider, Level
 from rulelab.models.decisions import Decisions
 from rulelab.models.explanations import Explanations, explain
-from rulelab.notes import Note
+from rulelab.models.label_counts import LabelCounts, with_only
+from rulelab.models.new_rows import unfamiliar
+from rulelab.notes import Note, warn
+from rulelab.rules.conditions import Differs, Equals
 from rulelab.rules.items import Items
 from rulelab.rules.matches import Matches
 from rulelab.rules.rules import Rules
@@ -71,7 +75,7 @@ class ModelRules:
         if data is None:
             return [first, *later]
         table = self.model.read(data, with_class=True)
-        conflicts = table[self.model.matches(table).conflict]
+        conflicts = table[self.model.laid_on(table).conflict]
         return [recounted(first, table), *(recounted(rules, conflicts) for rules in later)]
 
     def as_columns(self, data: Source | None = None) -> dict[str, list[Any]]:
@@ -106,8 +110,8 @@ class Model:
     notes: tuple[Note, ...]
     costs: Mapping[str, float]
     """The cost of missing each class, unless all are 1."""
-    markers: tuple[str, ...]
-    """What stood for a missing value in the training data, and so does in new rows."""
+    label_counts: Mapping[str, LabelCounts] = field(default_factory=dict)
+    """For each nominal attribute of the rules, how many training rows had each label."""
 
     def __repr__(self) -> str:
         return f"<Model {self.scheme}: {counted(self.n_rules, 'rule')}>"
@@ -145,12 +149,24 @@ class Model:
     def attributes(self) -> tuple[Attribute, ...]:
         """The columns that a prediction reads."""
         found: dict[str, Attribute] = {}
-        for attribute in _attributes_in(self.level):
+        for attribute in (one for part in _parts(self.level) for one in _attributes_of(part)):
             known = found.setdefault(attribute.name, attribute)
             more = [one for one in attribute.labels if label_text(one) not in known.codes]
             if more:
                 found[known.name] = replace(known, labels=(*known.labels, *more))
         return tuple(found.values())
+
+    @cached_property
+    def disclosed(self) -> tuple[Attribute, ...]:
+        """`attributes`, with only the labels that a file or an export may name."""
+        parts = list(_parts(self.level))
+        if any(isinstance(part, Table) for part in parts):
+            return self.attributes
+        used: dict[str, set[str]] = {attribute.name: set() for attribute in self.attributes}
+        for condition in (c for part in parts if isinstance(part, Items) for c in part.conditions):
+            if isinstance(condition, Equals | Differs):
+                used[condition.attribute.name].add(condition.attribute.texts[condition.code])
+        return tuple(with_only(one, used[one.name]) for one in self.attributes)
 
     def predict(self, data: Source) -> Array:
         """The predicted label of each row. Columns and labels are matched by name."""
@@ -162,23 +178,36 @@ class Model:
 
     def explain(self, data: Source) -> Explanations:
         """For each row: the rules that matched, and those that decided."""
-        table = self.read(data)
+        table = self._checked(data)
         step = max(1, CELLS_EXPLAINED_AT_ONCE // (self.n_rules + 1))
-        pieces = (self.matches(table[at : at + step]) for at in range(0, len(table), step))
+        pieces = (self.laid_on(table[at : at + step]) for at in range(0, len(table), step))
         with _blaming(self.level.decider):
             return Explanations(one for piece in pieces for one in explain(self.levels, piece))
 
     def read(self, data: Source, with_class: bool = False, **options: Unpack[FileOptions]) -> Table:
         """The columns that the model needs, read as they were in training."""
-        from rulelab.data.load import marked, read
+        from rulelab.data.load import open_like
 
         like = [*self.attributes, *[self.level.rules.classes] * with_class]
-        return read(data, like=like, **marked(options, self.markers))
+        return open_like(data, like, Request(options, every_row=not with_class)).like(like)
+
+    def remarks(self, table: Table) -> list[Note]:
+        """What is unfamiliar in rows that `read` gave."""
+        return list(unfamiliar(table, self.attributes, self.label_counts))
 
     def matches(self, data: Source) -> Matches:
         """The first level's rules, laid against the rows."""
-        table = self.read(data)
+        return self.laid_on(self._checked(data))
+
+    def laid_on(self, table: Table) -> Matches:
+        """The same as `matches`, for rows that `read` gave, and with no warning."""
         return Matches(self.level.rules, table, np.arange(len(table)))
+
+    def _checked(self, data: Source) -> Table:
+        table = self.read(data)
+        told = data.notes if isinstance(data, Table) else ()
+        warn([note for note in table.notes if note not in told] + self.remarks(table), depth=3)
+        return table
 
     def decide(self, matches: Matches) -> Decisions:
         decider = self.level.decider
@@ -219,10 +248,13 @@ class Model:
         """The text of the model's file."""
         from rulelab.models import model_file
 
-        return model_file.dumps({field.name: getattr(self, field.name) for field in fields(self)})
+        return model_file.dumps(self)
 
     def save(self, path: Location) -> None:
-        """Write the model as JSON. If that fails, a file that was there is left as it was."""
+        """Write the model as JSON. It replaces only another model, and only if all goes well."""
+        from rulelab.models import model_file
+
+        model_file.check_place(path)
         write_atomically(path, self.to_json())
 
 
@@ -230,12 +262,7 @@ def load_model(path: Location) -> Model:
     """The model that `Model.save` wrote."""
     from rulelab.models import model_file
 
-    with model_file.opened(path) as parts:
-        parts["stages"] = tuple(Stage(*stage) for stage in parts["stages"])
-        model = Model(**parts)
-        # Whatever is of the wrong type shows here, and not in the middle of a prediction.
-        _ = str(model), model.attributes, "".join([model.scheme, *model.markers])
-    return model
+    return model_file.load(path)
 
 
 def _blaming(decider: Decider) -> AbstractContextManager[None]:
@@ -243,14 +270,16 @@ def _blaming(decider: Decider) -> AbstractContextManager[None]:
     return blaming(f"The decider {kind.__name__} of the module {kind.__module__}")
 
 
-def _attributes_in(state: object) -> Iterator[Attribute]:
-    """The attributes of all items and rows in a level, however deep a decider keeps them."""
-    if isinstance(state, Items):
-        yield from state.attributes
-    elif isinstance(state, Table):
-        yield from (attribute for attribute, _ in state.features)
-    elif isinstance(state, tuple):
-        for part in state:
-            yield from _attributes_in(part)
-    elif is_dataclass(state):
-        yield from _attributes_in(tuple(getattr(state, field.name) for field in fields(state)))
+def _parts(state: object) -> Iterator[Items | Table]:
+    """All items and rows in a level, however deep a decider keeps them."""
+    if isinstance(state, Items | Table):
+        yield state
+    elif isinstance(state, tuple | list | Mapping):
+        for part in state.values() if isinstance(state, Mapping) else state:
+            yield from _parts(part)
+    elif is_dataclass(state) and not isinstance(state, Attribute):
+        yield from _parts([getattr(state, field.name) for field in fields(state)])
+
+
+def _attributes_of(part: Items | Table) -> Iterable[Attribute]:
+    return part.attributes if isinstance(part, Items) else (one for one, _ in part.features)

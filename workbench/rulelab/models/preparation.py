@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rulelab.data.convert import type_option
 from rulelab.data.identifiers import identifiers
 from rulelab.data.table import MISSING, Table
 from rulelab.errors import InputError
@@ -14,7 +15,7 @@ from rulelab.text import counted, listed
 
 def prepare(table: Table) -> tuple[Table, list[Note]]:
     """The table with a class and a weight of 1 in every row, and no identifying column."""
-    notes = []
+    notes = list(table.notes)
     if not table.row_counts.any():
         cause = "no row has both a class and a weight above 0" if len(table) else "it has no rows"
         raise InputError(f"{table.name}: there is nothing to learn from, as {cause}.")
@@ -24,10 +25,16 @@ def prepare(table: Table) -> tuple[Table, list[Note]]:
     if names := identifiers(table):
         text = (
             f"Left out {listed(names)}: nearly every row has its own value, as with a name or id."
+            f" To learn from such a column, give its type, as in {_keeping(table, names[0])}."
         )
         notes.append(Note("identifiers", text, warning=True))
         table = table.without(set(names))
     return _with_present_classes(table), notes
+
+
+def _keeping(table: Table, name: str) -> str:
+    is_nominal = table.attributes[table.position(name)].kind == "nominal"
+    return type_option(name, "labels" if is_nominal else "number")
 
 
 def _with_present_classes(table: Table) -> Table:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from rulelab.arrays import Array
+from rulelab.data.dates import ORDERS
 from rulelab.data.identifiers import identifiers
 from rulelab.data.table import Attribute, Table
 from rulelab.reports.layout import columns, percent, sections
@@ -30,15 +31,25 @@ def overview_text(facts: dict[str, Any]) -> str:
     """An `overview`, laid out for reading."""
     sizes = f"{counted(facts['rows'], 'row')}, {counted(len(facts['attributes']), 'attribute')}"
     attributes = [
-        (quote(a["name"]), a["type"], a["values"], f"{a['distinct']:,}", f"{a['missing']:,}")
+        [
+            quote(a["name"]),
+            a["type"],
+            a["reading"],
+            a["values"],
+            f"{a['distinct']:,}",
+            f"{a['missing']:,}",
+        ]
         for a in facts["attributes"]
     ]
+    rows = [["attribute", "type", "read as", "values", "distinct", "missing"], *attributes]
+    if not (any_reading := any(a["reading"] for a in facts["attributes"])):
+        rows = [row[:2] + row[3:] for row in rows]
     total = sum(facts["classes"].values())
     classes = [(quote(t), f"{n:,.10g}", percent(n, total)) for t, n in facts["classes"].items()]
     unlabelled, ids = facts["rows_without_class"], facts["identifiers"]
     return sections(
         f"{printable(facts['data'])}: {sizes} and the class {quote(facts['class'])}",
-        columns([("attribute", "type", "values", "distinct", "missing"), *attributes], left=3),
+        columns(rows, left=3 + any_reading),
         columns([("class", "rows", "share"), *classes]),
         f"Left out of training, with no class: {counted(unlabelled, 'row')}." if unlabelled else "",
         f"Left out of training, as identifiers: {listed(ids)}." if ids else "",
@@ -53,4 +64,22 @@ def _attribute(attribute: Attribute, column: Array) -> dict[str, Any]:
     else:
         values = f"{attribute.show(distinct[0])} to {attribute.show(distinct[-1])}"
     counts = {"distinct": len(distinct), "missing": int(missing.sum())}
-    return {"name": attribute.name, "type": attribute.kind, "values": values, **counts}
+    typed = {"name": attribute.name, "type": attribute.kind, "reading": reading(attribute)}
+    return typed | {"values": values, **counts}
+
+
+def reading(attribute: Attribute) -> str:
+    """How a column's cells are read, as far as that is not plain from its type."""
+    spelling, is_numeric = attribute.spelling, attribute.kind == "numeric"
+    first_year = spelling.first_year or 0
+    remarks = {
+        "decimal comma": is_numeric and spelling.decimal == ",",
+        "commas for thousands": is_numeric and spelling.grouped and spelling.decimal == ".",
+        f"in {spelling.unit}": spelling.unit,
+        "brackets for minus": spelling.brackets,
+        spelling.pattern or ORDERS.get(spelling.order or "", ""): spelling.pattern
+        or spelling.order,
+        f"years {first_year} to {first_year + 99}": first_year,
+        f"missing if {listed(spelling.missing)}": spelling.missing,
+    }
+    return ", ".join(remark for remark, holds in remarks.items() if holds)

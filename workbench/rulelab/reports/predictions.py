@@ -1,70 +1,88 @@
 """A model laid against new rows: its predictions as a table, and how its rules hold up."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from rulelab.data.load import Source, cells
+from rulelab.data.cells import Loose, Text, factorize, loosen
+from rulelab.data.columns import distinct_names
+from rulelab.data.load import FileOptions, Source, open_like, open_source
+from rulelab.data.source import Opened, Request
 from rulelab.data.table import Table
+from rulelab.errors import InputError
 from rulelab.experiments.statistics import ALPHA
 from rulelab.models.decisions import Decisions
 from rulelab.models.model import Model
+from rulelab.models.new_rows import new_classes
 from rulelab.notes import Note
 from rulelab.reports.layout import columns, percent
-from rulelab.text import counted, listed, quote
-from rulelab.writing import csv_text
+from rulelab.reports.table_files import Output
+from rulelab.text import counted
 
 
-def predictions_csv(
-    model: Model, data: Source, explain: bool, reading: Mapping[str, Any]
-) -> tuple[str, list[Note]]:
-    """The rows as they were, with the predictions added; and what there is to remark."""
-    header, given = cells(data, **reading)
-    table = model.read(data, model.level.rules.classes.name in header, **reading)
-    decisions = model.decide(model.matches(table))
-    added = _added_columns(model, table, decisions, explain)
-    header = [f"input_{name}" if name in added else name for name in header]
-    text = csv_text([*header, *added], [*given, *added.values()])
-    return text, list(_notes(model, table, decisions))
+def predictions(
+    model: Model, data: Source, explain: bool, reading: FileOptions
+) -> tuple[list[Output], list[Note]]:
+    """Every row as it was, with the predictions added; and what there is to remark."""
+    request = Request(reading, every_row=True)
+    classes = model.level.rules.classes
+    opened = open_like(data, model.attributes, request, also=[classes])
+    table = opened.like(model.attributes)
+    decisions = model.decide(model.laid_on(table))
+    notes = [*table.notes, *model.remarks(table), *_defaults(decisions)]
+    try:
+        notes += _accuracy(model, opened.like([classes]), decisions) if opened.has(classes) else ()
+    except InputError as error:
+        notes.append(
+            Note("accuracy", f"There is no accuracy, as the classes cannot be read. {error}")
+        )
+    # A format that declares its types has converted the words that it had.
+    source = (
+        open_source(data, replace(request, verbatim=True)) if opened.source.typed else opened.source
+    )
+    added = list(_added(model, table, decisions, explain))
+    return [*_given(source, {one.name for one in added}), *added], notes
 
 
-def _added_columns(
-    model: Model, table: Table, decisions: Decisions, explain: bool
-) -> dict[str, list[object]]:
+def _given(source: Opened, taken: set[str]) -> Iterator[Output]:
+    names = [f"input_{name}" if name in taken else name for name in source.header]
+    for at, name in enumerate(distinct_names(names)):
+        column = source.fetch(at, True)
+        cells = loosen(column)
+        if isinstance(column, Text) and column.absent:
+            cells = Loose(cells.codes % (len(cells.values) + 1), [*cells.values, column.absent])
+        is_text = isinstance(column, Text) or source.typed
+        stored = source.arrow(at) if source.arrow else None
+        yield Output("" if at in source.unnamed else name, cells, is_text, stored)
+
+
+def _added(model: Model, table: Table, decisions: Decisions, explain: bool) -> Iterator[Output]:
     """The prediction, a probability for each class and, on request, the explanation."""
-    texts = model.level.rules.classes.texts
-    added: dict[str, list[object]] = {
-        "prediction": np.array(texts, object)[decisions.label].tolist()
-    }
-    for text, chances in zip(texts, decisions.probabilities.T, strict=True):
+    classes = model.level.rules.classes
+    yield Output("prediction", Loose(decisions.label, list(classes.labels)))
+    for text, chances in zip(classes.texts, decisions.probabilities.T, strict=True):
         # Many rows share a probability, and making text of a float is the slow part.
         distinct, position = np.unique(chances, return_inverse=True)
-        worded = np.array([repr(chance) for chance in distinct.tolist()], object)
-        added[f"probability_{text}"] = worded[position].tolist()
-    return added | (model.explain(table).as_columns() if explain else {})
+        yield Output(f"probability_{text}", Loose(position, distinct.tolist()))
+    for name, cells in model.explain(table).as_columns().items() if explain else ():
+        yield Output(name, factorize(cells))
 
 
-def _notes(model: Model, table: Table, decisions: Decisions) -> Iterator[Note]:
-    """Labels that the model does not know, rows left to the default, and any accuracy."""
-    for attribute in (attribute for attribute in model.attributes if attribute.labels):
-        at, n_known = table.position(attribute.name), len(attribute.labels)
-        if (unseen := table.columns[at][table.columns[at] >= n_known]).size:
-            labels = listed([table.attributes[at].texts[code] for code in np.unique(unseen)], 5)
-            rows = counted(len(unseen), "row")
-            yield Note(
-                "unseen", f"In {rows}, {quote(attribute.name)} is new to the model: {labels}."
-            )
+def _defaults(decisions: Decisions) -> Iterator[Note]:
     if by_default := int(decisions.by_default.sum()):
-        yield Note("default", f"No rule decided {counted(by_default, 'row')} of {len(table):,}.")
-    if (at := table.positions.get(model.level.rules.classes.name, -1)) >= 0:
-        weights = table.weights * (table.columns[at] >= 0)
-        if total := weights.sum():
-            right = weights @ (table.columns[at] == decisions.label)
-            text = (
-                f"Accuracy {percent(right, total)}: {right:,.10g} of {total:,.10g} rows are right."
-            )
-            yield Note("accuracy", text)
+        rows = f"{counted(by_default, 'row')} of {len(decisions.label):,}"
+        yield Note("default", f"No rule decided {rows}.")
+
+
+def _accuracy(model: Model, actual: Table, decisions: Decisions) -> Iterator[Note]:
+    [codes] = actual.columns
+    weights = actual.weights * (codes >= 0)
+    yield from new_classes(actual, model.level.rules.classes)
+    if total := weights.sum():
+        right = weights @ (codes == decisions.label)
+        text = f"Accuracy {percent(right, total)}: {right:,.10g} of {total:,.10g} rows are right."
+        yield Note("accuracy", text)
 
 
 def recount_report(model: Model, data: Source) -> str:

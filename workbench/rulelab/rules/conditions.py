@@ -69,7 +69,8 @@ class Interval:
         """A bound's text, and whether that is of the next number up, which reads much better."""
         own, above = self.attribute.show(value), self.attribute.show(nextafter(value, inf))
         moved = len(above) + 3 < len(own) and value < float_info.max
-        return quote(above if moved else own), moved
+        text = above if moved else own
+        return quote(text) if self.attribute.kind == "date" else text, moved
 
 
 Condition = Equals | Differs | Missing | Interval

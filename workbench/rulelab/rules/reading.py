@@ -4,12 +4,14 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from math import inf, isfinite, nextafter
 from typing import NamedTuple
 
-from rulelab.data import spelling
+from rulelab.data.convert import value_of
+from rulelab.data.numbers import amount
 from rulelab.data.table import Attribute, Table
-from rulelab.errors import InputError, suggest
+from rulelab.errors import InputError
 from rulelab.rules.conditions import Condition, Differs, Equals, Interval, Missing
 
 RULE_FORM = "A rule reads: IF outlook = sunny AND 20 < age <= 40 THEN yes"
@@ -89,9 +91,9 @@ def _consequent(words: Sequence[Word]) -> tuple[str, float | None]:
 
 
 def _condition(words: Sequence[Word], table: Table) -> Condition:
-    if len(words) < 3:
+    if not any(_OPERATOR.fullmatch(word.text) for word in words) or len(words) < 3:
         words = [part for word in words for part in _split_at_operators(word)]
-    match [word.text for word in words]:
+    match _with_units(words):
         case [name, "is", "missing"]:
             return Missing(_attribute(name, table))
         case [name, operator, value] if _OPERATOR.fullmatch(operator):
@@ -109,6 +111,19 @@ def _condition(words: Sequence[Word], table: Table) -> Condition:
     )
 
 
+def _with_units(words: Sequence[Word]) -> list[str]:
+    """The words, with a number and its unit as one, as in `10 min < wait <= 20 min`."""
+    signs = [at for at, w in enumerate(words) if not w.quoted and _OPERATOR.fullmatch(w.text)]
+    runs = [words[a + 1 : b] for a, b in pairwise([-1, *signs, len(words)])]
+    parts: list[str] = []
+    for at, run in enumerate(runs):
+        texts = [word.text for word in run]
+        is_value = at != len(signs) - 1 and amount(" ".join(texts))
+        parts += [" ".join(texts)] if is_value else texts
+        parts += [words[sign].text for sign in signs[at : at + 1]]
+    return parts
+
+
 def _split_at_operators(word: Word) -> list[Word]:
     return [word] if word.quoted else [Word(part) for part in _OPERATOR.split(word.text) if part]
 
@@ -122,10 +137,7 @@ def _attribute(name: str, table: Table) -> Attribute:
 def _comparison(attribute: Attribute, operator: str, value: str) -> Condition:
     if attribute.kind != "nominal" or operator in _MIRRORED:
         return _interval(attribute, operator, value)
-    if value not in attribute.codes:
-        hint = suggest(value, attribute.texts)
-        raise InputError(f"{attribute.name!r} has no label {value!r}. {hint}")
-    return (Differs if operator == "!=" else Equals)(attribute, attribute.codes[value])
+    return (Differs if operator == "!=" else Equals)(attribute, int(value_of(attribute, value)))
 
 
 def _interval(attribute: Attribute, operator: str, text: str) -> Interval:
@@ -133,8 +145,8 @@ def _interval(attribute: Attribute, operator: str, text: str) -> Interval:
         raise InputError(f"{attribute.name!r} holds labels, so it takes = or !=, not {operator}.")
     if operator == "!=":
         raise InputError(f"{attribute.name!r} is {attribute.kind}: write a rule for < and for >.")
-    value = _date(text) if attribute.kind == "date" else _number(text)
-    before = round(value - 1e-6, 6) if attribute.kind == "date" else value
+    value = value_of(attribute, text)
+    before = value if attribute.kind == "numeric" else round(value - 1e-6, 6)
     before = min(before, nextafter(value, -inf))
     ends = {"<": (-inf, before), "<=": (-inf, value), ">": (value, inf), ">=": (before, inf)}
     return Interval(attribute, *ends.get(operator, (before, value)))
@@ -148,10 +160,3 @@ def _number(text: str) -> float:
     if not isfinite(number):
         raise InputError(f"{text!r} is not a number such as 12.5.")
     return number
-
-
-def _date(text: str) -> float:
-    readings = {reading(text) for reading in spelling.DATE_READINGS}
-    if len(readings) > 1 or (seconds := readings.pop()) is None:
-        raise InputError(f"{text!r} is not a date such as 2024-01-31.")
-    return seconds

@@ -50,7 +50,7 @@ def only_files(texts: Mapping[str, str]) -> AbstractContextManager[None]:
 
 
 def _read(path: str | Path) -> str:
-    with open_text(Path(path), None, advice="Save it as UTF-8.") as file:
+    with open_text(Path(path)) as file:
         return file.read()
 
 

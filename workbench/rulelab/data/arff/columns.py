@@ -9,8 +9,8 @@ import numpy as np
 from rulelab.arrays import Array
 from rulelab.data.arff.dates import DatePattern
 from rulelab.data.table import MISSING, Attribute
-from rulelab.data.text import excerpt
 from rulelab.errors import InputError, suggest
+from rulelab.text import excerpt
 
 # Java's spelling, whose type suffix Python lacks. Python's own would let 1_000 through.
 NUMBER = re.compile(

@@ -3,8 +3,7 @@
 import re
 from datetime import datetime, timedelta
 
-from rulelab.data.spelling import MONTHS
-from rulelab.data.table import EPOCH
+from rulelab.data.dates import EPOCH, MONTHS
 from rulelab.errors import InputError
 
 ZONE_HOURS = {

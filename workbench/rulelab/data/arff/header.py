@@ -10,11 +10,12 @@ import arff
 from rulelab.data.arff.columns import Column, DateColumn, NominalColumn, NumericColumn, StringColumn
 from rulelab.data.arff.dates import DatePattern
 from rulelab.data.arff.tokens import split, unquote
-from rulelab.data.text import LineError, excerpt
+from rulelab.data.text import LineError
 from rulelab.errors import InputError, suggest
+from rulelab.text import excerpt
 
 KEYWORDS = ("@relation", "@attribute", "@data")
-KEEL_KEYWORDS = ("@input", "@inputs", "@output", "@outputs")
+KEEL_KEYWORDS = ("@input", "@output")
 TYPES = ("numeric", "real", "integer", "string", "date")
 
 
@@ -25,6 +26,8 @@ class Header:
     columns: list[Column]
     line: int
     rest: str
+    roles: dict[str, list[str]]
+    """The names that follow KEEL's @inputs and @outputs."""
 
 
 def read_header(file: Iterable[str]) -> Header:
@@ -45,7 +48,7 @@ def read_header(file: Iterable[str]) -> Header:
         return StringColumn(name) if kind == "STRING" else NumericColumn(name)
 
     columns = [column(parse.unquote(name), kind) for name, kind in declared]
-    return Header(columns, lines.number, " ".join(lines.tokens[1:]))
+    return Header(columns, lines.number, " ".join(lines.tokens[1:]), lines.roles)
 
 
 class _CleanLines:
@@ -61,6 +64,7 @@ class _CleanLines:
         self.number = 1
         self.tokens: list[str] = []
         self.dates: dict[str, DatePattern] = {}
+        self.roles: dict[str, list[str]] = {}
 
     def __iter__(self) -> Iterator[str]:
         for number, line in enumerate(self.file, 1):
@@ -80,7 +84,11 @@ class _CleanLines:
                     f"expected @attribute or @data, not {excerpt(tokens[0])}. "
                     "Rows must follow a @data line, and a comment must start with %."
                 )
-            elif keyword not in KEEL_KEYWORDS:
+            elif keyword.removesuffix("s") in KEEL_KEYWORDS:
+                self.roles.setdefault(keyword.removesuffix("s"), []).extend(
+                    map(unquote, tokens[1:])
+                )
+            else:
                 raise InputError(
                     f"unknown keyword {excerpt(keyword)}. {suggest(keyword, KEYWORDS)}"
                 )

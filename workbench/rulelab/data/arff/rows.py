@@ -11,15 +11,16 @@ from rulelab.data.arff.header import Header
 from rulelab.data.arff.tokens import split, unquote
 from rulelab.data.options import check_cells
 from rulelab.data.table import Table
-from rulelab.data.text import LineError, excerpt
+from rulelab.data.text import LineError
 from rulelab.errors import InputError
+from rulelab.text import excerpt
 
 BLOCK_CHARACTERS = 1 << 21
 
 
-def read_rows(file: TextIO, header: Header, name: str) -> Table:
+def read_rows(file: TextIO, header: Header, name: str, origin: str) -> Table:
     """The table made of the rows that follow the header."""
-    weights = WeightColumn("weight")
+    weights, absent = WeightColumn("weight"), ("?", "<null>") if header.roles else ("?",)
     # All rows are counted first: a small sparse file can stand for a vast table.
     blocks: deque[tuple[bytes, int, int]] = deque()
     line, rows = header.line, 0
@@ -29,9 +30,9 @@ def read_rows(file: TextIO, header: Header, name: str) -> Table:
         room = int(np.count_nonzero((text[starts] != ord("\n")) & (text[starts] != ord("%"))))
         blocks.append((block, line, room))
         line, rows = line + len(starts), rows + room
-        check_cells(file.name, rows, len(header.columns))
+        check_cells(origin, rows, len(header.columns))
     while blocks:
-        _read_block(*blocks.popleft(), [*header.columns, weights])
+        _read_block(*blocks.popleft(), [*header.columns, weights], absent)
     attributes, columns = zip(*(column.finish() for column in header.columns), strict=True)
     return Table(name, attributes, columns, weights.finish()[1])
 
@@ -45,7 +46,9 @@ def _blocks(file: TextIO, header: Header) -> Iterator[bytes]:
         text = file.read(BLOCK_CHARACTERS)
 
 
-def _read_block(block: bytes, first_line: int, room: int, columns: list[Column]) -> None:
+def _read_block(
+    block: bytes, first_line: int, room: int, columns: list[Column], absent: tuple[str, ...]
+) -> None:
     """Add a block's rows to the columns, the last of which is the weight."""
     from rulelab.data.arff import scanner
 
@@ -64,7 +67,7 @@ def _read_block(block: bytes, first_line: int, room: int, columns: list[Column])
     for word, (start, end, at, row) in enumerate(words[1:n_words].tolist(), 1):
         column, token = columns[at], block[start:end].decode()
         try:
-            meanings[word] = column.missing if token == "?" else column.value(unquote(token))
+            meanings[word] = column.missing if token in absent else column.value(unquote(token))
         except InputError as error:
             raise LineError(line_at(start), error) from None
         if numeric[at]:

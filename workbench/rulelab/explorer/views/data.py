@@ -10,6 +10,7 @@ from nicegui import ui
 from rulelab import Attribute, Discretizer, Table, defaults, lookup
 from rulelab.arrays import Array, Ints
 from rulelab.data.bundled import bundled_names
+from rulelab.data.options import read_types
 from rulelab.explorer import charts, recipes, widgets
 from rulelab.explorer.session import Dataset, Session
 from rulelab.explorer.widgets import FIELD
@@ -44,6 +45,8 @@ class DataView:
                     self._fields["skip"] = skip.props("debounce=600")
                     self._fields["missing"] = self._columns("Cells that mean no value")
                     self._fields["nominal"] = self._columns("Columns of labels")
+                    self._fields["types"] = self._columns("Types, as in day=date:%d/%m/%Y")
+                    self._fields["header"] = ui.checkbox("The first line is a row").props("dense")
                 for field in self._fields.values():
                     field.on_value_change(lambda: self._filling or self._load())
             self._main = ui.column().classes("main")
@@ -66,6 +69,7 @@ class DataView:
         self._source, self._filling = source, True
         for field in self._fields.values():
             field.set_value([] if getattr(field, "multiple", False) else None)
+        self._fields["header"].set_value(False)
         for name in "target", "ignore", "nominal":
             self._fields[name].set_options([])
         self._filling = False
@@ -75,10 +79,13 @@ class DataView:
         options = {name: field.value for name, field in self._fields.items() if field.value}
         if "skip" in options:
             options["skip"] = int(options["skip"])
+        if "header" in options:
+            options["header"] = False
         source, session = self._source, self.session
 
         def work(_: object) -> tuple[Dataset, dict[str, Any]]:
-            data = Dataset.load(source, options)
+            types = {"types": read_types(options["types"])} if "types" in options else {}
+            data = Dataset.load(source, options | types)
             return data, overview(data.table)
 
         if not (loaded := await session.work("Reading", work)):
@@ -106,6 +113,8 @@ class DataView:
                     widgets.table(header, rows, 2, 10, lambda at: self._attribute(table, at))
                     if facts["identifiers"]:
                         widgets.hint(f"Left out, as identifiers: {listed(facts['identifiers'])}.")
+                    for note in table.notes:
+                        widgets.hint(note.text)
                 self._detail = widgets.panel(classes="flex-1")
             widgets.recipe(recipes.describing(data))
         if described:
@@ -144,7 +153,7 @@ def _distribution(table: Table, attribute: Attribute, column: Array) -> tuple[li
         starts = edges[:-1] if len(edges) > 1 else edges
         bars = np.clip(starts.searchsorted(values, "right") - 1, 0, None)
         digits = 2 - int(np.log10(np.ptp(edges) or 1) // 1)
-        is_date = attribute.kind == "date"
+        is_date = attribute.kind != "numeric"
         names = [
             attribute.show(round(edge)) if is_date else f"{round(edge, digits):g}"
             for edge in starts

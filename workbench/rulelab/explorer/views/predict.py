@@ -7,15 +7,24 @@ from nicegui import ui
 
 import rulelab
 from rulelab import Attribute, InputError, Model
+from rulelab.data.convert import value_of
+from rulelab.data.numbers import amount
 from rulelab.data.table import label_text
 from rulelab.explorer import recipes, widgets
 from rulelab.explorer.session import Run, Session
 from rulelab.explorer.widgets import FIELD
 from rulelab.reports.layout import percent
-from rulelab.reports.predictions import predictions_csv
+from rulelab.reports.predictions import predictions
+from rulelab.reports.table_files import as_csv
 from rulelab.text import counted
 
 MOST_CLASSES, MOST_RULES, MOST_LABELS = 6, 50, 2000
+
+
+def _cell(attribute: Attribute, typed: str | None) -> str | float | None:
+    """A field shows a number as rules print it, whatever decimal mark the file had."""
+    is_number = attribute.kind == "numeric" and typed and amount(typed.strip())
+    return value_of(attribute, typed) if typed and is_number else typed or None
 
 
 class PredictView:
@@ -66,7 +75,7 @@ class PredictView:
         offer(
             "Predictions",
             "predictions.csv",
-            lambda model: predictions_csv(model, data.source, True, data.reading)[0],
+            lambda model: as_csv(predictions(model, data.source, True, data.reading)[0]),
         )
 
     def _fill(self) -> None:
@@ -82,8 +91,10 @@ class PredictView:
     def _predict(self) -> None:
         if self._filling:
             return
-        row = {name: field.value or None for name, field in self._fields.items()}
         try:
+            row = {
+                one.name: _cell(one, self._fields[one.name].value) for one in self.whole.attributes
+            }
             [answer], [whole] = self.model.explain(row), self.whole.explain(row)
         except InputError as error:
             with self._answer.clear():

@@ -1,34 +1,52 @@
 """The model file: JSON with a format version and a checksum."""
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import re
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from rulelab.data.content import content_of
 from rulelab.data.text import open_text
 from rulelab.errors import InputError
-from rulelab.models.plain import from_plain, to_plain
-from rulelab.writing import Location
+from rulelab.models.model import Model
+from rulelab.models.model_file import version1
+from rulelab.models.model_file.schema import plain_model, read_model
+from rulelab.writing import Location, check_output
 
 FORMAT = "rulelab model"
-VERSION = 1
+VERSION = 2
+READERS = {1: lambda content: read_model(version1.upgraded(content)), VERSION: read_model}
 MOST_ON_A_LINE = 1000
+_MARK = re.compile(rf'"format"\s*:\s*"{FORMAT}"'.encode())
 
 
-def dumps(parts: Mapping[str, object]) -> str:
-    """The text of a file that holds these parts of a model."""
-    content = {name: to_plain(part) for name, part in parts.items()}
+def dumps(model: Model) -> str:
+    """The text of a model's file."""
+    content = plain_model(model)
     head = {"format": FORMAT, "version": VERSION, "written_by": f"rulelab {version('rulelab')}"}
     return _laid_out(head | {"sha256": checksum(content)} | content, "") + "\n"
 
 
-@contextmanager
-def opened(path: Location) -> Iterator[dict[str, Any]]:
-    """The parts of the model in a file. Whatever fails while they are put together is damage."""
-    with open_text(Path(path), None, advice="It is not a model file.") as file:
+def check_place(path: Location) -> None:
+    """Refuse to save a model over anything but an empty file or another model."""
+    check_output(path)
+    if (path := Path(path)).is_file() and path.stat().st_size:
+        try:
+            content = content_of(path, lines=False)
+        except InputError:
+            content = b""
+        if b"{" not in content[:100] or not _MARK.search(content):
+            raise InputError(
+                f"{path} exists, and is not a rulelab model. Save the model under another name, or"
+                " delete that file first."
+            )
+
+
+def load(path: Location) -> Model:
+    """The model in a file of any released version."""
+    with open_text(Path(path), advice="It is not a model file.") as file:
         text = file.read()
     try:
         content = json.loads(text)
@@ -43,13 +61,17 @@ def opened(path: Location) -> Iterator[dict[str, Any]]:
             f"{path} has the newer format version {stored}, from {writer}, and this release reads"
             f" up to version {VERSION}. Upgrade rulelab."
         )
-    if stored != VERSION or content.pop("sha256", None) != checksum(content):
+    if (
+        type(stored) is not int
+        or stored not in READERS
+        or content.pop("sha256", None) != checksum(content)
+    ):
         raise InputError(
             f"{path} is damaged, or was edited: its checksum does not match. To change rules by"
             ' hand, edit what `rulelab show` prints and train with mine=given("rules.txt").'
         )
     try:
-        yield {name: from_plain(part) for name, part in content.items()}
+        return READERS[stored](content)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except Exception as error:

@@ -1,0 +1,155 @@
+"""A column whose type shows only in its values: as Python values, or as the text of a file."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from rulelab.arrays import Array, Ints, Mask
+from rulelab.data.dates import date_text, time_text
+from rulelab.data.spelling import SECONDS
+from rulelab.data.table import Attribute, Label, label_text
+
+Typed: TypeAlias = tuple[Attribute, Array]
+Value: TypeAlias = Label | datetime | time | timedelta | None
+CONTAINERS = list, dict, set, bytearray, np.ndarray
+
+
+@dataclass(frozen=True)
+class Loose:
+    """Each distinct value once. `codes` point into `values`, or are -1 for an absent cell."""
+
+    codes: Ints
+    values: list[Any]
+
+    @property
+    def loose(self) -> Loose:
+        return self
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many rows have each value."""
+        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+
+    def text(self, row: int) -> str:
+        """One cell, without its padding."""
+        return cell_text([*self.values, None][self.codes[row]]).strip()
+
+    def take(self, rows: Ints) -> Loose:
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Loose(codes, [None if code < 0 else self.values[code] for code in used.tolist()])
+
+    def among(self, texts: Collection[str]) -> Mask:
+        """Which cells are one of these texts, padding aside."""
+        found = [cell_text(value).strip() in texts for value in self.values]
+        mask: Mask = np.array([*found, "" in texts])[self.codes]
+        return mask
+
+
+@dataclass(frozen=True)
+class Text:
+    """An Arrow column of strings. `absent` is what the file has for a null."""
+
+    strings: Any
+    absent: str = ""
+
+    @cached_property
+    def loose(self) -> Loose:
+        coded = self.strings.dictionary_encode().combine_chunks()
+        codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
+        return Loose(codes.to_numpy(), coded.dictionary.to_numpy(zero_copy_only=False).tolist())
+
+    def holds(self, character: str) -> bool:
+        """Whether any cell has this ASCII character. Looking at the bytes is much the quickest."""
+        buffers = (chunk.buffers()[2] for chunk in self.strings.chunks)
+        return any((np.frombuffer(data, np.uint8) == ord(character)).any() for data in buffers)
+
+    def text(self, row: int) -> str:
+        """One cell, without its padding."""
+        return str(self.strings[row].as_py() or "").strip()
+
+    def take(self, rows: Ints) -> Text:
+        return Text(self.strings.take(rows), self.absent)
+
+    def among(self, texts: Collection[str]) -> Mask:
+        """Which cells are one of these texts, padding aside."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        wanted = pa.array([*texts, *[None] * (self.absent in texts)], pa.string())
+        mask: Mask = pc.is_in(pc.ascii_trim_whitespace(self.strings), wanted).to_numpy()
+        return mask
+
+
+Cells: TypeAlias = Loose | Text
+Column: TypeAlias = Typed | Cells
+
+
+def factorize(values: Sequence[Any]) -> Loose:
+    """Python values, each kept once, unless some are containers."""
+    try:
+        codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
+    except TypeError:
+        return Loose(np.arange(len(values)), list(values))
+    return Loose(np.fromiter(map(codes.__getitem__, values), np.intp, len(values)), list(codes))
+
+
+def loosen(column: Column) -> Loose:
+    """Any column as plain values, to be read as another kind."""
+    if not isinstance(column, tuple):
+        return column.loose
+    attribute, cells = column
+    if attribute.kind == "nominal":
+        return Loose(cells, list(attribute.labels))
+    known = ~np.isnan(cells)
+    codes = np.full(len(cells), -1)
+    distinct, codes[known] = np.unique(cells[known], return_inverse=True)
+    values = distinct.tolist()
+    if attribute.kind == "date":
+        return Loose(codes, list(map(date_text, values)))
+    if attribute.kind == "time" or attribute.spelling.suffix == SECONDS:
+        return Loose(codes, [timedelta(seconds=value) for value in values])
+    return Loose(codes, list(map(attribute.show, values)) if attribute.spelling.unit else values)
+
+
+def plain_value(value: Any) -> Value:
+    """Any Python value as text, a number, a truth, a moment, a time or None."""
+    if type(value) in (str, int, bool):
+        return value  # type: ignore[no-any-return]
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        value = value.astype(f"{value.dtype.kind}8[us]").item()
+    elif isinstance(value, np.generic):
+        value = float(str(value)) if isinstance(value, np.floating) else value.item()
+    if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:
+        return None
+    if isinstance(value, Decimal):
+        return int(value) if value.is_finite() and value == int(value) else float(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, date) and not isinstance(value, datetime):
+        return datetime.combine(value, time())
+    is_plain = type(value) in (int, float, bool) or isinstance(value, datetime | time | timedelta)
+    return value if is_plain else str(value)
+
+
+def plain_label(value: Value) -> Label:
+    """A value as a label. A moment or a time is known by its text."""
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, timedelta):
+        return time_text(value.total_seconds())
+    return value if isinstance(value, Label) else str(value)
+
+
+def cell_text(value: Any) -> str:
+    """A cell as a text file would have it."""
+    if type(value) is str:
+        return value
+    plain = plain_value(value) if not isinstance(value, CONTAINERS) else str(value)
+    return "" if plain is None else label_text(plain_label(plain))

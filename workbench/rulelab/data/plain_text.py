@@ -1,0 +1,93 @@
+"""Numbers and dates as programs write them, which Arrow converts a whole column at a time.
+
+Each function gives None for any column on which the rules for people's spellings might differ.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from rulelab.arrays import Floats
+from rulelab.data.cells import Text
+from rulelab.data.numbers import TWO_WAYS, trusted_mark
+from rulelab.data.spelling import BLANKS, NOT_AVAILABLE, Spelling
+
+HEAD_ROWS = 50
+_ABSENT = {*BLANKS, *NOT_AVAILABLE, *map(str.upper, NOT_AVAILABLE), "NaN", "NaT"}
+
+
+def plain_numbers(
+    text: Text, spelling: Spelling, file: Spelling, *, learning: bool
+) -> tuple[Spelling, Floats] | None:
+    """A column's spelling and values, if it has no unit, groups or leading zeros to weigh."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    head = _head(text, spelling)
+    if not head or not all(cell[-1].isdigit() and cell[0] in "-0123456789" for cell in head):
+        return None
+    marks = [mark for mark in ".," if text.holds(mark)]
+    if len(marks) > 1 or (marks and not _is_decimal(marks[0], head, spelling, file)):
+        return None
+    strings = pc.replace_substring(text.strings, ",", ".") if "," in marks else text.strings
+    if (numbers := _cast(strings, pa.float64(), spelling)) is None:
+        return None
+    if learning and not marks and not spelling.declared and _has_leading_zero(text):
+        return None
+    return replace(spelling, decimal=marks[0]) if marks else spelling, numbers.to_numpy()
+
+
+def iso_dates(text: Text, spelling: Spelling) -> Floats | None:
+    """A column's values, if all are ISO dates, either all with a zone or all without."""
+    import pyarrow as pa
+
+    head = _head(text, spelling)
+    if spelling.pattern or not head or not all(cell[4:8:3] == "--" for cell in head):
+        return None
+    for zone in None, "UTC":
+        if (moments := _cast(text.strings, pa.timestamp("us", zone), spelling)) is not None:
+            seconds: Floats = moments.cast(pa.int64()).to_numpy() / 1e6
+            return seconds
+    return None
+
+
+def _head(text: Text, spelling: Spelling) -> list[str]:
+    cells = (cell.strip() for cell in text.strings[:HEAD_ROWS].to_pylist() if cell)
+    return [cell for cell in cells if cell not in _ABSENT and cell not in spelling.missing]
+
+
+def _cast(strings: Any, kind: Any, spelling: Spelling) -> Any:
+    """The strings as that type, or None. Arrow is slow to fail, so a few are tried first."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    def cleaned(part: Any) -> Any:
+        bare = pc.ascii_trim_whitespace(part)
+        absent = pc.is_in(bare, pa.array([*_ABSENT, *spelling.missing], bare.type))
+        return pc.if_else(absent, pa.scalar(None, bare.type), bare)
+
+    for clean in (True,) if spelling.missing else (False, True):
+        try:
+            for part in strings[: 20 * HEAD_ROWS], strings:
+                cast = (cleaned(part) if clean else part).cast(kind)
+        except pa.ArrowInvalid:
+            continue
+        return cast
+    return None
+
+
+def _is_decimal(mark: str, head: list[str], spelling: Spelling, file: Spelling) -> bool:
+    """Whether the only mark in a column is beyond doubt its decimal mark."""
+    if known := trusted_mark(spelling, file):
+        return mark == known
+    if mark == "." and "," not in (file.decimal, spelling.decimal):
+        return True
+    decisive = any(mark in cell and not TWO_WAYS.fullmatch(cell) for cell in head)
+    return decisive and file.separator != ","
+
+
+def _has_leading_zero(text: Text) -> bool:
+    import pyarrow.compute as pc
+
+    strings = pc.ascii_ltrim_whitespace(text.strings) if text.holds(" ") else text.strings
+    led = pc.and_(pc.starts_with(strings, "0"), pc.greater(pc.binary_length(strings), 1))
+    return bool(pc.any(led).as_py())

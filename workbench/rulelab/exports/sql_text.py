@@ -1,0 +1,38 @@
+"""Names, texts and numbers as SQL has them."""
+
+from collections.abc import Iterable
+
+from rulelab.errors import InputError
+
+ROW = "data"
+NEWLINE_IN_TEXT = "\0"
+"""Stands in for a newline within quotes until the query is laid out, so that it is not indented."""
+
+
+def name(identifier: str) -> str:
+    return _quoted(identifier, '"')
+
+
+def text(value: str) -> str:
+    return _quoted(value, "'")
+
+
+def among(values: Iterable[str]) -> str:
+    """A list of texts, for IN."""
+    return f"({', '.join(map(text, dict.fromkeys(values)))})"
+
+
+def number(value: float) -> str:
+    """A long decimal gets an exponent, without which DuckDB may round it another way."""
+    digits = repr(float(value))
+    return f"{digits}e0" if len(digits) > 15 and "e" not in digits else digits
+
+
+def indented(lines: str) -> str:
+    return "  " + lines.replace("\n", "\n  ")
+
+
+def _quoted(value: str, mark: str) -> str:
+    if "\0" in value:
+        raise InputError(f"SQL cannot hold the zero character in {value!r}.")
+    return mark + value.replace(mark, 2 * mark).replace("\n", NEWLINE_IN_TEXT) + mark

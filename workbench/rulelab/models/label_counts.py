@@ -1,0 +1,75 @@
+"""What a model remembers of the labels in its training rows, and what it keeps to itself."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from hashlib import blake2b
+
+import numpy as np
+
+from rulelab.data.aliases import aliases_of
+from rulelab.data.spelling import BLANKS
+from rulelab.data.table import Attribute, Table
+
+
+@dataclass(frozen=True)
+class LabelCounts:
+    """How many training rows had each label of one attribute.
+
+    A saved model has only a salted hash of a label that no rule uses. That still tells a new label
+    from a known one, and shows the label to nobody who does not have it already.
+    """
+
+    named: Mapping[str, int]
+    hashed: Mapping[str, int] = field(default_factory=dict)
+    salt: str = ""
+
+    def knows(self, text: str, caseless: bool) -> bool:
+        """Whether some training row had this label, however it was written."""
+        forms = {text, *map(str, aliases_of(text, caseless))}
+        return any(form in self.named or _hash(form, self.salt) in self.hashed for form in forms)
+
+    def naming_only(self, texts: Collection[str]) -> LabelCounts:
+        """The same counts, with every other label hashed."""
+        others = {text: rows for text, rows in self.named.items() if text not in texts}
+        if not others:
+            return self
+        # A salt drawn from all the labels is as unknown as they are, and a fit stays repeatable.
+        salt = self.salt or _hash(repr(sorted(self.named.items())), "")
+        hashed = {**self.hashed, **{_hash(text, salt): rows for text, rows in others.items()}}
+        named = {text: rows for text, rows in self.named.items() if text in texts}
+        return LabelCounts(named, dict(sorted(hashed.items())), salt)
+
+
+def count_labels(table: Table, attributes: Iterable[Attribute]) -> dict[str, LabelCounts]:
+    """The counts in a table of each of these attributes that is nominal."""
+    counts = {}
+    for name in (attribute.name for attribute in attributes if attribute.kind == "nominal"):
+        at = table.position(name)
+        sizes = np.bincount(table.columns[at] + 1)[1:].tolist()
+        pairs = zip(table.attributes[at].texts, sizes, strict=False)
+        counts[name] = LabelCounts({text: rows for text, rows in pairs if rows})
+    return counts
+
+
+def with_only(attribute: Attribute, used: Collection[str]) -> Attribute:
+    """An attribute with the labels that rules use, and those that bear on how a cell is read.
+
+    The latter are truths, a label such as `?`, and any that is written like one in use.
+    """
+    if attribute.label_type is bool or len(used) == len(attribute.labels):
+        return attribute
+    caseless, codes = attribute.spelling.caseless, attribute.codes
+    forms = (form for text in used for form in (text, *aliases_of(text, caseless)))
+    kept = {
+        code
+        for form in forms
+        for code in (*attribute.aliases.get(form, ()), codes.get(str(form), -1))
+    }
+    kept |= {code for code, text in enumerate(attribute.texts) if text.strip() in BLANKS}
+    return replace(attribute, labels=tuple(attribute.labels[code] for code in sorted(kept - {-1})))
+
+
+def _hash(text: str, salt: str) -> str:
+    return blake2b(f"{salt}{text}".encode(errors="surrogatepass"), digest_size=12).hexdigest()
