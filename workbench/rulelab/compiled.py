@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -10,14 +11,18 @@ from numba.core import cgutils, event
 from numba.extending import intrinsic, models, register_model
 
 from rulelab.arrays import BLOCK, Bits, Ints
+from rulelab.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
     """Compile a function on first use, keep it on disk, and let threads run it side by side."""
-    options = {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    compiled = numba.njit(error_model="numpy", nogil=True, no_cfunc_wrapper=True)(function)
+    # numba raises this if no folder can be written. Each process then compiles for itself.
+    with suppress(RuntimeError):
+        compiled._cache = KernelCache(function, kernel)
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:
@@ -239,10 +244,16 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     given = False
 
     def on_start(self, started: Any) -> None:
-        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("rulelab"):
+        compiled = started.data["dispatcher"]
+        if not self.given and compiled.py_func.__module__.startswith("rulelab"):
             self.given = True
+            outlook = (
+                "Later runs use the cache."
+                if compiled.stats.cache_path
+                else "To keep them for later runs, set NUMBA_CACHE_DIR to a folder you can write."
+            )
             logging.getLogger("rulelab").warning(
-                "Compiling rulelab's inner loops for this machine. Later runs use the cache."
+                "Compiling rulelab's inner loops for this machine. %s", outlook
             )
 
     def on_end(self, _: Any) -> None:

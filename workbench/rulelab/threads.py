@@ -17,13 +17,18 @@ Result = TypeVar("Result")
 
 
 def cores(jobs: int | None) -> int:
-    """The number of cores to use: `jobs`, or for None or -1 all that this process may."""
-    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    """The number of cores to use: `jobs`, or for None or -1 all that this process may.
+
+    That heeds its affinity and a container's CPU quota.
+    """
+    from loky import cpu_count
+
+    available: int = cpu_count()
     if jobs is None or jobs == -1:
-        return available or 1
+        return available
     if not isinstance(jobs, Integral) or jobs < 1:
         raise InputError(f"jobs must be a whole number of 1 or more, or -1 for all, not {jobs!r}.")
-    return min(int(jobs), available or 1)
+    return min(int(jobs), available)
 
 
 def in_threads(
