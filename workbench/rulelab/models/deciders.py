@@ -121,14 +121,8 @@ class Aggregate(Decider):
     def evidence(self, matches: Matches) -> list[Evidence]:
         rules, matched, scores = matches.rules, matches.matrix(), self._scores(matches)
         decisions = Decisions.from_scores(rules, scores)
-        voted = matched & (rules.label == decisions.label[:, None]) & ~decisions.by_default[:, None]
-        if self.gap is not None:
-            confidences = np.nan_to_num(rules.confidence)
-            centres = np.append(confidences, 0)[matches.first, None]
-            voted &= abs(confidences - centres) <= self.gap + TOLERANCE
-        if self.best:
-            heaviest = np.argsort(-self.weights, kind="stable")
-            voted[:, heaviest] &= voted[:, heaviest].cumsum(axis=1) <= self.best
+        voted = matches.voters(self.weights, self.best, self.gap)
+        voted &= (rules.label == decisions.label[:, None]) & ~decisions.by_default[:, None]
         return [Evidence(rules, np.arange(len(matches)), matched, voted, self.weights, scores)]
 
     def describe(self) -> str:

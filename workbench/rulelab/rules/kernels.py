@@ -159,10 +159,12 @@ def tally(
     limit: int,
     totals: Floats,
     voters: Ints,
+    voted: Mask,
 ) -> None:
     """Add up, by row and class, the weights of the first `limit` matching rules in `order`.
 
     A rule counts for a row only if its confidence is between the row's `lowest` and `highest`.
+    Those that count are marked in `voted`, rows x rules, unless that is empty.
     """
     short_loops()
     for word in range(rows.shape[1]):
@@ -175,6 +177,8 @@ def tally(
                 if voters[row, label] < limit and lowest[row] <= confidences[rule] <= highest[row]:
                     totals[row, label] += weights[rule]
                     voters[row, label] += 1
+                    if len(voted):
+                        voted[row, rule] = True
 
 
 @kernel

@@ -91,6 +91,17 @@ class Matches:
         `gap` admits only rules whose confidence is that close to the first match's. Of those,
         `best` takes only the heaviest few of each class.
         """
+        return self._tally(weights, best, gap, np.empty((0, 0), bool))
+
+    def voters(self, weights: Floats, best: int | None = None, gap: float | None = None) -> Mask:
+        """Rows x rules: whether `tally` counts the rule."""
+        voted = np.zeros((len(self), len(self.rules)), bool)
+        self._tally(weights, best, gap, voted)
+        return voted
+
+    def _tally(
+        self, weights: Floats, best: int | None, gap: float | None, voted: Mask
+    ) -> tuple[Floats, Ints]:
         from rulelab.rules import kernels
 
         confidences = np.nan_to_num(self.rules.confidence)
@@ -109,5 +120,6 @@ class Matches:
             min(best or len(self.rules), len(self.rules)),
             totals,
             voters,
+            voted,
         )
         return totals, voters
