@@ -8,8 +8,8 @@ from scipy.special import softmax
 import rulelab
 from rulelab import sample_rows
 from rulelab_plugins.boost import forest, resolving
-from rulelab_plugins.boost.card import INTERCEPT_RIDGE, RIDGE, Card
-from rulelab_plugins.boost.lesson import Lesson
+from rulelab_plugins.boost.distillation import TransferSet
+from rulelab_plugins.boost.scorecard import INTERCEPT_RIDGE, RIDGE, Scorecard
 
 
 def skewed(n=6000):
@@ -57,7 +57,7 @@ def test_of_many_classes_the_largest_get_the_rules_and_the_rest_their_shares():
 def test_the_hessian_of_narrow_rules_among_many_classes():
     random = np.random.default_rng(0)
     targets = softmax(random.normal(size=(60, 400)), axis=0).astype(np.float32)
-    card = Card.blank(Lesson(np.zeros((1, 400), np.uint8), targets), 1)
+    card = Scorecard.blank(TransferSet(np.zeros((1, 400), np.uint8), targets), 1)
     for label, share in [(3, 0.05), (3, 0.6), (3, 0.08), (7, 0.05)]:
         card = card.plus(np.zeros((1, 1), np.int32), label, random.random((1, 400)) < share)
     masses, same = (

@@ -12,9 +12,9 @@ from scipy.special import log_softmax, softmax
 import rulelab
 from rulelab_plugins.boost import forest, smoothing
 from rulelab_plugins.boost.beam import Beam
-from rulelab_plugins.boost.card import INTERCEPT_RIDGE, RIDGE, Card
-from rulelab_plugins.boost.lesson import Lesson, taught
+from rulelab_plugins.boost.distillation import TransferSet, distill
 from rulelab_plugins.boost.sampling import sample_of
+from rulelab_plugins.boost.scorecard import INTERCEPT_RIDGE, RIDGE, Scorecard
 
 
 def training_of(data, discretizer="thresholds"):
@@ -62,15 +62,15 @@ def test_a_step_of_the_beam_finds_the_best_item(seed):
         training.bins, training.items, np.ones((1, len(numbers)), bool), numbers[:0, None] > numbers
     )
     # Every row is of one size, so that none is sampled away.
-    bends = random.choice([0.25, 0.5], n).astype(np.float32)
-    slopes = (1 - bends) * random.choice([-1, 1], n).astype(np.float32)
+    hessians = random.choice([0.25, 0.5], n).astype(np.float32)
+    gradients = (1 - hessians) * random.choice([-1, 1], n).astype(np.float32)
     start = np.array([[random.choice(numbers), -1]], np.int32)
-    found = beam.search(start, 1, 0, slopes, bends, 1.0)
+    found = beam.search(start, 1, 0, gradients, hessians, 1.0)
 
     def worths(antecedents):
         covers = training.matches(training.rules(antecedents, [0] * len(antecedents))).matrix()
-        g, h = slopes @ covers, bends @ covers
-        return g * abs(g) / (h * (1 - h / bends.sum()) + abs(g) / 3 + 1), covers.T
+        g, h = gradients @ covers, hessians @ covers
+        return g * abs(g) / (h * (1 - h / hessians.sum()) + abs(g) / 3 + 1), covers.T
 
     every, covers = worths([[start[0, 0], item] for item in numbers])
     narrower = covers.any(axis=1) & (covers.sum(axis=1) < worths(start)[1].sum())
@@ -85,7 +85,7 @@ def card():
     covers, labels = random.random((6, 300)) < 0.3, np.arange(6) % 3
     chances = softmax(np.eye(3)[labels].T @ (covers * random.uniform(1, 2, (6, 1))), axis=0)
     targets = (chances * random.uniform(0.5, 2, 300)).astype(np.float32)
-    card = Card.blank(Lesson(np.zeros((1, 300), np.uint8), targets), 1)
+    card = Scorecard.blank(TransferSet(np.zeros((1, 300), np.uint8), targets), 1)
     for rule, label in enumerate(labels):
         card = card.plus(np.array([[rule]], np.int32), label, covers[[rule]])
     return settled(replace(card, points=card.points + card.is_rule))
@@ -101,7 +101,7 @@ def best_fit(card):
     def loss(points):
         scores = np.eye(3)[card.labels].T @ (card.covers * points[:, None])
         penalty = np.where(card.is_rule, RIDGE, INTERCEPT_RIDGE) @ points**2 / 2
-        return penalty - (card.lesson.targets * log_softmax(scores, axis=0)).sum()
+        return penalty - (card.transfer_set.targets * log_softmax(scores, axis=0)).sum()
 
     return minimize(loss, np.zeros(len(card.labels)))
 
@@ -115,7 +115,7 @@ def test_newtons_method_reaches_scipys_optimum(card):
 def test_dropping_and_adding_a_rule_are_valued_near_their_true_worth(card):
     smaller = card.without(8)
     assert smaller.loss == pytest.approx(best_fit(smaller).fun, rel=1e-4)
-    gains, _ = smaller.prospects(card.labels[8], card.covers[[8, 5]])
+    gains, _ = smaller.candidate_gains(card.labels[8], card.covers[[8, 5]])
     assert gains[0] == pytest.approx(smaller.loss - card.loss, rel=0.3)
     assert gains[1] < 0.01 * gains[0], "the card has that rule already"
 
@@ -139,13 +139,13 @@ def test_both_teachers_learn_an_interaction():
         assert (scores.argmax(axis=0) == labels).all()
 
 
-def test_a_lesson_weighs_classes_by_their_costs():
+def test_a_transfer_set_weighs_classes_by_their_costs():
     training = training_of("iris")
     for costs, expected in (([1, 1, 1], [50, 50, 50]), ([4, 1, 1], [100, 25, 25])):
-        lesson = taught(
+        transfer_set = distill(
             sample_of(replace(training, costs=np.array(costs, float)), np.arange(3), None), 0, 1
         )
-        assert lesson.targets.sum(axis=1) == pytest.approx(expected, rel=0.15)
+        assert transfer_set.targets.sum(axis=1) == pytest.approx(expected, rel=0.15)
 
 
 def test_the_resolver_fits_rules_without_points_as_scipy_does():

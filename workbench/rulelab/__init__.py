@@ -56,6 +56,7 @@ from rulelab.schemes.language import lookup, parse
 from rulelab.schemes.options import Between, Natural, Share, named
 from rulelab.schemes.registry import load_plugin, register
 from rulelab.schemes.scheme import Scheme
+from rulelab.softmax import SoftmaxLoss
 from rulelab.text import counted, quote
 from rulelab.threads import in_threads
 from rulelab.ties import TOLERANCE, slack

@@ -1,4 +1,4 @@
-"""Beam search for antecedents, on histograms of the loss's slope and curvature."""
+"""Beam search for antecedents, on histograms of the loss's gradients and Hessians."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from rulelab.compiled import inline, kernel
 WIDTH = 3
 MOST_ROWS = 8000
 HALF = 32
-"""A row's slope and curvature share one integer, so that a histogram takes one exact addition."""
+"""A row's gradient and Hessian share one integer, so that a histogram takes one exact addition."""
 LOW = (1 << HALF) - 1
 
 
@@ -42,15 +42,16 @@ class Beam:
         return kept
 
     def search(
-        self, starts: Ints, steps: int, label: int, slopes: Array, bends: Array, ridge: float
+        self, starts: Ints, steps: int, label: int, gradients: Array, hessians: Array, ridge: float
     ) -> Ints:
         """Add an item to the antecedents `starts`, `steps` times. Return the best of every step.
 
-        With G the sum of `slopes` over its rows, and H that of `bends`, an antecedent is worth
+        `gradients` are of the log likelihood, so they are positive where a score should rise. With
+        G their sum over its rows, and H that of `hessians`, an antecedent's gain is
         G |G| / (H (1 - H / all H) + |G| / 3 + ridge). That is Newton's estimate of the fall in
         loss, corrected for the intercept's moving too and for the growth of H along a long step.
         """
-        rows, terms, unit = _sample(slopes, bends)
+        rows, terms, unit = _sample(gradients, hessians)
         data = self._bins, self._spans, self._cells, self._offsets, self._edges
         found = []
         for _ in range(steps):
@@ -87,22 +88,24 @@ def _covers(antecedents: Ints, bins: Array, spans: Ints) -> Mask:
 
 
 @kernel
-def _sample(slopes: Array, bends: Array) -> tuple[Ints, Ints, float]:
+def _sample(gradients: Array, hessians: Array) -> tuple[Ints, Ints, float]:
     """Rows, their packed terms, and the terms' unit. One row stands in for several slight ones."""
     total = 1e-30
-    for row in range(len(slopes)):
-        total += abs(slopes[row]) + bends[row]
-    least, unit = total / min(len(slopes), MOST_ROWS), total / 2 ** (HALF - 3)
-    rows, terms = np.empty(len(slopes), np.uint32), np.empty(len(slopes), np.int64)
-    count, owed = 0, least / 2
-    for row in range(len(slopes)):
-        size = abs(slopes[row]) + bends[row]
-        owed += min(size, least)
-        if owed >= least:
-            owed -= least
+    for row in range(len(gradients)):
+        total += abs(gradients[row]) + hessians[row]
+    least, unit = total / min(len(gradients), MOST_ROWS), total / 2 ** (HALF - 3)
+    rows, terms = np.empty(len(gradients), np.uint32), np.empty(len(gradients), np.int64)
+    count, carry = 0, least / 2
+    for row in range(len(gradients)):
+        size = abs(gradients[row]) + hessians[row]
+        carry += min(size, least)
+        if carry >= least:
+            carry -= least
             scale = max(least / size, 1.0) / unit
             rows[count] = row
-            terms[count] = (np.int64(slopes[row] * scale) << HALF) + np.int64(bends[row] * scale)
+            terms[count] = (np.int64(gradients[row] * scale) << HALF) + np.int64(
+                hessians[row] * scale
+            )
             count += 1
     return rows[:count], terms[:count], unit
 
@@ -147,11 +150,11 @@ def _extended(
     offsets: Ints,
     edges: Ints,
 ) -> Ints:
-    """The best antecedents of one item more. Each attribute offers only its best item."""
+    """The best antecedents of one item more. Only each attribute's best item is a candidate."""
     per_whole = 1 / ((terms.sum() & LOW) + 1)
     below = np.empty(offsets[-1], np.uint64)
-    offers = np.zeros((len(starts), len(bins)), np.int64)
-    totals, worths = offers.copy(), np.full(offers.shape, -np.inf)
+    candidates = np.zeros((len(starts), len(bins)), np.int64)
+    totals, gains = candidates.copy(), np.full(candidates.shape, -np.inf)
     for start in range(len(starts)):
         _histogram(starts[start], rows, terms, bins, spans, cells, below)
         # An item must leave some rows out, unless it is required.
@@ -161,25 +164,26 @@ def _extended(
             total = np.int64(below[edges[item, 2]] - below[edges[item, 1]])
             if hole:
                 total -= np.int64(below[hole] - below[hole - 1])
-            slope, bend = float(total >> HALF), float(total & LOW)
-            worth = slope * abs(slope) / (bend * (1 - bend * per_whole) + abs(slope) / 3 + ridge)
-            if worth > worths[start, attribute] and usable[start, item] and total and total != idle:
-                offers[start, attribute] = item
-                worths[start, attribute], totals[start, attribute] = worth, total
-    return _best(starts, offers, worths, totals)
+            sum_gradients, sum_hessians = float(total >> HALF), float(total & LOW)
+            damping = sum_hessians * (1 - sum_hessians * per_whole) + abs(sum_gradients) / 3 + ridge
+            gain = sum_gradients * abs(sum_gradients) / damping
+            if gain > gains[start, attribute] and usable[start, item] and total and total != idle:
+                candidates[start, attribute] = item
+                gains[start, attribute], totals[start, attribute] = gain, total
+    return _best(starts, candidates, gains, totals)
 
 
 @kernel
-def _best(starts: Ints, offers: Ints, worths: Floats, totals: Ints) -> Ints:
-    """The best `WIDTH` offers, as antecedents. Equal totals mean the same rows, and count once."""
+def _best(starts: Ints, candidates: Ints, gains: Floats, totals: Ints) -> Ints:
+    """The best `WIDTH` candidates, as antecedents. Equal totals are one set of rows."""
     chosen, count = np.empty((WIDTH, starts.shape[1]), np.int32), 0
-    while count < WIDTH and len(starts) and worths.max() > -np.inf:
-        start, attribute = divmod(int(worths.argmax()), worths.shape[1])
+    while count < WIDTH and len(starts) and gains.max() > -np.inf:
+        start, attribute = divmod(int(gains.argmax()), gains.shape[1])
         for place in range(starts.shape[1]):
             chosen[count, place] = starts[start, place]
-        chosen[count, starts[start].argmin()] = offers[start, attribute]
+        chosen[count, starts[start].argmin()] = candidates[start, attribute]
         count += 1
         for other in np.ndindex(totals.shape):
             if totals[other] == totals[start, attribute]:
-                worths[other] = -np.inf
+                gains[other] = -np.inf
     return chosen[:count]

@@ -113,7 +113,7 @@ def _grow(
 ) -> int:
     """Grow a tree, and count the cells read.
 
-    A node holds rows to learn from, and guests that get its vote.
+    A node holds rows to learn from, and out-of-bag rows that get its vote.
     """
     sizes, left = np.zeros(votes.shape[1], np.int64), np.zeros(votes.shape[1], np.int64)
     everyone = np.arange(len(votes)).astype(np.uint32)
@@ -121,9 +121,9 @@ def _grow(
         _draw_into(everyone, place, len(labels), state)
     nodes, work = [(0, sample, sample, len(everyone))], 0
     while nodes:
-        start, end, guests_start, guests_end = nodes.pop()
-        rows, guests = everyone[start:end], everyone[guests_start:guests_end]
-        if not len(guests):
+        start, end, oob_start, oob_end = nodes.pop()
+        rows, out_of_bag = everyone[start:end], everyone[oob_start:oob_end]
+        if not len(out_of_bag):
             continue
         sizes[:] = 0
         for row in rows:
@@ -144,13 +144,13 @@ def _grow(
         if tried:
             attribute, first, last = split
             middle = start + _partition(bins[attribute], first, last, rows)
-            parted = guests_start + _partition(bins[attribute], first, last, guests)
-            work += len(guests)
-            nodes.append((start, middle, guests_start, parted))
-            nodes.append((middle, end, parted, guests_end))
+            parted = oob_start + _partition(bins[attribute], first, last, out_of_bag)
+            work += len(out_of_bag)
+            nodes.append((start, middle, oob_start, parted))
+            nodes.append((middle, end, parted, oob_end))
             continue
         for label in range(len(sizes)):
             if sizes[label]:
-                for guest in guests:
-                    votes[guest, label] += sizes[label] / len(rows)
+                for row in out_of_bag:
+                    votes[row, label] += sizes[label] / len(rows)
     return work

@@ -10,7 +10,7 @@ from rulelab_plugins.boost.sampling import FEW_CLASSES
 NARROW = 8
 
 
-# Only with leave to reorder the additions can the compiler use vector instructions for a sum.
+# The compiler can use vector instructions for a sum only if it may reorder the additions.
 @numba.njit(fastmath={"reassoc", "contract"}, forceinline=True)  # type: ignore[untyped-decorator]
 def _sum_over(values: Array, cover: Mask) -> float:
     total = np.float32(0)
@@ -38,7 +38,7 @@ def sums(covers: Mask, labels: Ints, values: Array) -> Floats:
 
 
 @kernel
-def curvatures(
+def hessian_rows(
     covers: Mask,
     labels: Ints,
     by_class: Ints,

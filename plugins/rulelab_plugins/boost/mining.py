@@ -40,8 +40,8 @@ def gradient(
     from threadpoolctl import threadpool_limits
 
     from rulelab_plugins.boost.beam import Beam
-    from rulelab_plugins.boost.card import Card
-    from rulelab_plugins.boost.lesson import taught
+    from rulelab_plugins.boost.distillation import distill
+    from rulelab_plugins.boost.scorecard import Scorecard
     from rulelab_plugins.boost.search import Search
 
     allowed = allowed_items(training, raises, lowers)
@@ -55,9 +55,9 @@ def gradient(
     sample = sample_of(training, groups, max_rows)
     # The matrices are small, and the result must not depend on the number of threads.
     with threadpool_limits(1):
-        lesson = taught(sample, seed, training.jobs)
-        beam = Beam(lesson.bins, training.items, allowed, required)
-        card = Search(Card.blank(lesson, max_length), beam).run(max_rules)
+        transfer_set = distill(sample, seed, training.jobs)
+        beam = Beam(transfer_set.bins, training.items, allowed, required)
+        card = Search(Scorecard.blank(transfer_set, max_length), beam).run(max_rules)
     card = card.only(card.is_rule)
     rules = _tidied(training, card.antecedents, classes[card.labels], card.points)
 

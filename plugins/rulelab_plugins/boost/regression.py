@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
-from scipy.special import log_softmax
 
+from rulelab import SoftmaxLoss
 from rulelab.arrays import Array, Floats
 
 
@@ -17,13 +17,11 @@ def coefficients(design: Any, base: Floats, truth: Array, ridges: Floats, least:
     """
     transposed, weights = design.T, truth.sum(axis=0)
 
-    def loss_and_slopes(values: Floats) -> tuple[float, Floats]:
-        logs = log_softmax(base + (design @ values).reshape(base.shape), axis=0)
-        slopes = transposed @ (weights * np.exp(logs) - truth).ravel() + ridges * values
-        return ridges @ values**2 / 2 - (logs * truth).sum(), slopes
+    def objective(values: Floats) -> tuple[float, Floats]:
+        loss = SoftmaxLoss(base + (design @ values).reshape(base.shape), truth, weights)
+        gradient = transposed @ loss.gradients.ravel() + ridges * values
+        return ridges @ values**2 / 2 + loss.value, gradient
 
     start = np.zeros(len(ridges))
-    values: Floats = minimize(
-        loss_and_slopes, start, jac=True, method="L-BFGS-B", bounds=Bounds(least)
-    ).x
+    values: Floats = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=Bounds(least)).x
     return values

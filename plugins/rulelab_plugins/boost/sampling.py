@@ -49,5 +49,5 @@ def sample_of(training: Training, groups: Ints, max_rows: int | None) -> Sample:
     weights = np.bincount(groups, np.maximum(training.class_sizes, 1) * training.costs)
     costs = weights / np.maximum(sizes, 1)
     nominal = np.array([attribute.kind == "nominal" for attribute in training.items.attributes])
-    # Sorted within their classes, the rows give the same lesson in whatever order they came.
+    # Sorted within their classes, the rows give the same transfer set in whatever order they came.
     return Sample(bins.take(np.lexsort((*bins, labels)), axis=1), sizes, costs, nominal)

@@ -10,11 +10,11 @@ from rulelab import Between, Counts, Natural, Rules, Share, Threshold, Training
 from rulelab_plugins.pruners import reasons
 
 
-def _fate(*tests: Threshold) -> str:
+def _redundant(*tests: Threshold) -> str:
     return "filtered" if all(test.monotone for test in tests) else "unknown"
 
 
-@rulelab.pruner(redundant=_fate, why=reasons.failed_test)
+@rulelab.pruner(redundant=_redundant, why=reasons.failed_test)
 def keep(rules: Rules, _: Training, *tests: Threshold) -> Rules:
     """Keep the rules that pass every test, as in keep(lift > 1, length <= 3)."""
     counts = Counts(rules)

@@ -1,6 +1,6 @@
 """The inner loops of the resolvers that learn. `covers` has a bitset of patterns for each rule."""
 
-from math import exp, log
+from math import exp
 
 import numpy as np
 
@@ -68,40 +68,21 @@ def gather(covers: Bits, by_pattern: Floats) -> Floats:
 
 
 @kernel
-def log_loss(scores: Floats, targets: Floats) -> tuple[float, Floats]:
-    """The log loss of the scores' softmax on these counts of rows, and its slope by each score."""
-    loss, slopes = 0.0, np.empty_like(scores)
-    for pattern in range(len(scores)):
-        highest, odds, rows = -np.inf, 0.0, 0.0
-        for label in range(scores.shape[1]):
-            highest = max(highest, scores[pattern, label])
-        for label in range(scores.shape[1]):
-            slopes[pattern, label] = exp(scores[pattern, label] - highest)
-            odds += slopes[pattern, label]
-            rows += targets[pattern, label]
-            loss += targets[pattern, label] * (highest - scores[pattern, label])
-        loss += rows * log(odds)
-        for label in range(scores.shape[1]):
-            slopes[pattern, label] = slopes[pattern, label] * rows / odds - targets[pattern, label]
-    return loss, slopes
-
-
-@kernel
 def lasso(
     covers: Bits,
     targets: Floats,
     working: Mask,
-    prices: Floats,
+    l1_weights: Floats,
     points: Floats,
     intercepts: Floats,
     scores: Floats,
-    settled: float,
+    tolerance: float,
 ) -> None:
-    """Minimise the log loss plus each rule's price times its absolute points, in place.
+    """Minimise the log loss plus each rule's L1 weight times its absolute points, in place.
 
     Only the `working` points move. One class at a time, coordinate descent solves the loss's
     quadratic approximation, and the step to that solution is cut short if it is a long one.
-    It ends when no step lowers the loss by more than about `settled` for each row.
+    It ends when no step lowers the loss by more than about `tolerance` for each row.
     """
     n_patterns, n_classes = targets.shape
     rules, starts, members = _listed(covers, working)
@@ -110,48 +91,53 @@ def lasso(
         for label in range(n_classes):
             rows[pattern] += targets[pattern, label]
             odds[pattern, label] = exp(scores[pattern, label])
-    residuals, curvatures = np.empty(n_patterns), np.empty(n_patterns)
-    moves, steps, masses = np.empty(n_patterns), np.empty(len(rules)), np.empty(len(rules))
-    enough = settled * rows.sum()
+    residuals, hessians = np.empty(n_patterns), np.empty(n_patterns)
+    moves, steps, rule_hessians = np.empty(n_patterns), np.empty(len(rules)), np.empty(len(rules))
+    enough = tolerance * rows.sum()
 
     for _ in range(MAX_ROUNDS):
         progress = 0.0
         for label in range(n_classes):
-            residual = curvature = 0.0
+            sum_residuals = sum_hessians = 0.0
             for pattern in range(n_patterns):
                 total = 0.0
                 for other in range(n_classes):
                     total += odds[pattern, other]
-                chance = odds[pattern, label] / total
-                residuals[pattern] = targets[pattern, label] - rows[pattern] * chance
-                curvatures[pattern] = rows[pattern] * max(chance * (1 - chance), 1e-6)
-                residual += residuals[pattern]
-                curvature += curvatures[pattern]
+                probability = odds[pattern, label] / total
+                residuals[pattern] = targets[pattern, label] - rows[pattern] * probability
+                hessians[pattern] = rows[pattern] * max(probability * (1 - probability), 1e-6)
+                sum_residuals += residuals[pattern]
+                sum_hessians += hessians[pattern]
                 moves[pattern] = 0.0
             for at in range(len(rules)):
-                steps[at], masses[at] = 0.0, 0.0
+                steps[at], rule_hessians[at] = 0.0, 0.0
                 if working[rules[at], label]:
-                    masses[at] = _sum(curvatures, members, starts[at], starts[at + 1])
+                    rule_hessians[at] = _sum(hessians, members, starts[at], starts[at + 1])
 
             # The intercept follows every step, which is as if each input were centred.
             first_gain = -1.0
             for _ in range(MAX_ROUNDS):
                 gain = 0.0
                 for at in range(len(rules)):
-                    rule, bend = rules[at], masses[at] * (1 - masses[at] / curvature)
-                    if bend <= 1e-12:
+                    rule, hessian = (
+                        rules[at],
+                        rule_hessians[at] * (1 - rule_hessians[at] / sum_hessians),
+                    )
+                    if hessian <= 1e-12:
                         continue
-                    slope = _sum(residuals, members, starts[at], starts[at + 1])
-                    slope -= masses[at] * residual / curvature
+                    descent = _sum(residuals, members, starts[at], starts[at + 1])
+                    descent -= rule_hessians[at] * sum_residuals / sum_hessians
                     now = points[rule, label] + steps[at]
-                    pull = slope + bend * now
-                    step = np.sign(pull) * max(abs(pull) - prices[rule], 0.0) / bend - now
+                    target = descent + hessian * now
+                    step = (
+                        np.sign(target) * max(abs(target) - l1_weights[rule], 0.0) / hessian - now
+                    )
                     if step:
                         for pattern in members[starts[at] : starts[at + 1]]:
-                            residuals[pattern] -= step * curvatures[pattern]
+                            residuals[pattern] -= step * hessians[pattern]
                         steps[at] = steps[at] + step if now + step else -points[rule, label]
-                        residual -= step * masses[at]
-                        gain = max(gain, bend * step**2)
+                        sum_residuals -= step * rule_hessians[at]
+                        gain = max(gain, hessian * step**2)
                 first_gain = max(first_gain, gain)
                 if gain <= max(enough, first_gain / 100):
                     break
@@ -159,7 +145,7 @@ def lasso(
             for at in range(len(rules)):
                 for pattern in members[starts[at] : starts[at + 1] if steps[at] else 0]:
                     moves[pattern] += steps[at]
-            shift, longest = residual / curvature, MAX_STEP
+            shift, longest = sum_residuals / sum_hessians, MAX_STEP
             for pattern in range(n_patterns):
                 longest = max(longest, abs(moves[pattern] + shift))
             share = MAX_STEP / longest
@@ -169,7 +155,7 @@ def lasso(
             for at in range(len(rules)):
                 points[rules[at], label] += share * steps[at]
             intercepts[label] += share * shift
-            progress = max(progress, first_gain, curvature * shift**2)
+            progress = max(progress, first_gain, sum_hessians * shift**2)
         if progress <= enough:
             break
 

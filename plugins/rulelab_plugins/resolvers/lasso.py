@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 import rulelab
-from rulelab import Context, Rules, Training
+from rulelab import Context, Rules, SoftmaxLoss, Training
 from rulelab.arrays import Floats, Ints
 from rulelab_plugins.resolvers.patterns import Patterns, smoothed
 from rulelab_plugins.resolvers.regression import DECIMALS, Penalty
@@ -22,9 +22,9 @@ class _Goal(NamedTuple):
     """A penalty, and how closely to solve for it. Only the last fit needs to be close."""
 
     penalty: float
-    settled: float = 1e-5
-    leeway: float = 1.05
-    """Points stay at 0 until their slope is this many times their price."""
+    tolerance: float = 1e-5
+    margin: float = 1.05
+    """Points stay at 0 until their gradient is this many times their penalty."""
 
 
 @rulelab.pruner
@@ -80,14 +80,12 @@ def _fit(rules: Rules, training: Training, penalty: float | None) -> tuple[Float
 
 
 def _cross_validated(patterns: Patterns, deviations: Floats, path: Floats) -> float:
-    from rulelab_plugins.resolvers import kernels
-
     held_out, goals = _folds(patterns.counts), [*map(_Goal, path)]
     fits = [_descend(patterns, patterns.counts - held, deviations, goals) for held in held_out]
     means, errors = [], []
     for step in zip(*fits, strict=True):
         tried = zip(step, held_out.astype(np.float64), strict=True)
-        losses = [kernels.log_loss(scores, held)[0] / held.sum() for (*_, scores), held in tried]
+        losses = [SoftmaxLoss(scores.T, held.T).value / held.sum() for (*_, scores), held in tried]
         means.append(np.mean(losses))
         errors.append(np.std(losses, ddof=1) / FOLDS**0.5)
         if len(means) > (best := int(np.argmin(means))) + PATIENCE:
@@ -96,11 +94,11 @@ def _cross_validated(patterns: Patterns, deviations: Floats, path: Floats) -> fl
 
 
 def _folds(counts: Ints) -> Ints:
-    """Folds x patterns x classes: the rows, shuffled, grouped by class and dealt out."""
+    """Folds x patterns x classes: the rows, shuffled and stratified by class."""
     cells = np.random.default_rng(0).permutation(np.repeat(np.arange(counts.size), counts.ravel()))
     cells = cells[np.argsort(cells % counts.shape[1], kind="stable")]
-    dealt = [np.bincount(cells[fold::FOLDS], minlength=counts.size) for fold in range(FOLDS)]
-    return np.reshape(dealt, (FOLDS, *counts.shape))
+    folds = [np.bincount(cells[fold::FOLDS], minlength=counts.size) for fold in range(FOLDS)]
+    return np.reshape(folds, (FOLDS, *counts.shape))
 
 
 def _descend(
@@ -108,46 +106,47 @@ def _descend(
 ) -> Iterator[tuple[Floats, Floats, Floats]]:
     """For each goal in turn: the points, the intercepts and the patterns' scores.
 
-    Points leave 0 only when their slope passes their price. Every rule's slope is costly, so the
-    fit is finished on a shortlist of the steepest before they are all looked at again.
+    Points leave 0 only when their gradient passes their penalty. Every rule's gradient is costly,
+    so the fit is finished on a shortlist of the largest before they are all looked at again.
     """
     from rulelab_plugins.resolvers import kernels
 
     targets = smoothed(counts)
+    by_class = np.ascontiguousarray(targets.T)
     intercepts = np.log(targets.sum(axis=0) / targets.sum())
     scores = np.tile(intercepts, (len(targets), 1))
     points = np.zeros((len(deviations), len(intercepts)))
 
-    def steepness(some: Patterns, deviations: Floats) -> Floats:
-        """The penalty below which each of the points would leave 0. A rule's slopes sum to 0."""
-        slopes = some.gather(kernels.log_loss(scores, targets)[1][:, 1:])
-        slopes = np.column_stack([slopes.sum(axis=1), slopes])
-        penalties: Floats = abs(slopes) / (counts.sum() * deviations[:, None])
+    def entry_penalties(some: Patterns, deviations: Floats) -> Floats:
+        """The penalty below which each of the points would leave 0. A rule's gradients sum to 0."""
+        gradients = some.gather(SoftmaxLoss(scores.T, by_class).gradients[1:].T)
+        gradients = np.column_stack([gradients.sum(axis=1), gradients])
+        penalties: Floats = abs(gradients) / (counts.sum() * deviations[:, None])
         return penalties
 
-    def solve(listed: Ints, steep: Floats, goal: _Goal) -> None:
+    def solve(listed: Ints, entry: Floats, goal: _Goal) -> None:
         some, own = patterns[listed], points[listed]
-        working, prices = own != 0, goal.penalty * counts.sum() * deviations[listed]
+        working, l1_weights = own != 0, goal.penalty * counts.sum() * deviations[listed]
         while True:
             room = max(ADDED_AT_ONCE * len(intercepts), int(np.count_nonzero(working)))
-            working.flat[_highest(np.where(working, 0, steep).ravel(), room, goal.penalty)] = True
+            working.flat[_highest(np.where(working, 0, entry).ravel(), room, goal.penalty)] = True
             fitted = own, intercepts, scores
-            kernels.lasso(some.covers, targets, working, prices, *fitted, goal.settled)
-            steep = steepness(some, deviations[listed])
-            if not (steep[~working] > goal.leeway * goal.penalty).any():
+            kernels.lasso(some.covers, targets, working, l1_weights, *fitted, goal.tolerance)
+            entry = entry_penalties(some, deviations[listed])
+            if not (entry[~working] > goal.margin * goal.penalty).any():
                 points[listed] = own
                 return
 
-    steep = steepness(patterns, deviations)
+    entry = entry_penalties(patterns, deviations)
     for goal in goals:
         listed = np.flatnonzero(points.any(axis=1))
         while True:
-            waiting = steep.max(axis=1)
+            waiting = entry.max(axis=1)
             waiting[listed] = 0
             listed = np.union1d(listed, _highest(waiting, max(SHORTLIST, len(listed)), 0))
-            solve(listed, steep[listed], goal)
-            steep = steepness(patterns, deviations)
-            if not (np.delete(steep, listed, axis=0) > goal.leeway * goal.penalty).any():
+            solve(listed, entry[listed], goal)
+            entry = entry_penalties(patterns, deviations)
+            if not (np.delete(entry, listed, axis=0) > goal.margin * goal.penalty).any():
                 break
         yield points, intercepts, scores
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 import rulelab
-from rulelab import Between, Context, Decisions, Matches, Natural, Rules
+from rulelab import Between, Context, Decisions, Matches, Natural, Rules, SoftmaxLoss
 from rulelab.arrays import Floats
 from rulelab_plugins.resolvers.patterns import Patterns, smoothed
 from rulelab_plugins.resolvers.regression import Penalty, minimum
@@ -33,10 +33,9 @@ def two_stage(
     This is in the style of 2SARC (Antonie, Zaiane and Holte, 2006), whose text we could not open:
     the inputs' details, the size and the training are ours.
     """
-    from rulelab_plugins.resolvers import kernels
-
     patterns = Patterns.of(rules, context.training)
     targets = smoothed(patterns.counts)
+    by_class = np.ascontiguousarray(targets.T)
     summary = _by_class(patterns.matches) if inputs == "classes" else None
     n_inputs = len(rules) if summary is None else summary.shape[1]
     # Each layer's last row holds its biases.
@@ -53,13 +52,15 @@ def two_stage(
         lower, upper = layers(flat)
         units = patterns.spread(lower[:-1]) if summary is None else summary @ lower[:-1]
         units = np.tanh(units + lower[-1], out=units)
-        loss, errors = kernels.log_loss(units @ upper[:-1] + upper[-1], targets)
-        blame = errors @ upper[:-1].T
-        blame *= 1 - units * units
-        below = patterns.gather(blame) if summary is None else summary.T @ blame
-        slopes = [below, blame.sum(axis=0), units.T @ errors, errors.sum(axis=0)]
+        loss = SoftmaxLoss(upper[:-1].T @ units.T + upper[-1:].T, by_class)
+        errors = loss.gradients.T
+        deltas = errors @ upper[:-1].T
+        deltas *= 1 - units * units
+        below = patterns.gather(deltas) if summary is None else summary.T @ deltas
+        parts = [below, deltas.sum(axis=0), units.T @ errors, errors.sum(axis=0)]
         shrinkage = decay * flat
-        return loss + float(shrinkage @ flat) / 2, np.concatenate(slopes, axis=None) + shrinkage
+        gradient = np.concatenate(parts, axis=None) + shrinkage
+        return loss.value + float(shrinkage @ flat) / 2, gradient
 
     start = np.random.default_rng(seed).normal(0, 0.1, ends[1])
     return Network(inputs, *layers(minimum(objective, start, steps)))

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 import rulelab
-from rulelab import Between, Context, Rules
+from rulelab import Between, Context, Rules, SoftmaxLoss
 from rulelab.arrays import Floats
 from rulelab_plugins.resolvers.patterns import Patterns, smoothed
 
@@ -24,10 +24,9 @@ def logistic(rules: Rules, context: Context, penalty: Penalty = 1.0) -> rulelab.
     """
     from scipy.linalg import helmert
 
-    from rulelab_plugins.resolvers import kernels
-
     patterns = Patterns.of(rules, context.training)
     targets = smoothed(patterns.counts)
+    by_class = np.ascontiguousarray(targets.T)
     # A rule's best points sum to 0, so the search is over contrasts between classes. It is shorter
     # in units in which each rule's curvature is about 1.
     contrasts = helmert(targets.shape[1])
@@ -36,10 +35,10 @@ def logistic(rules: Rules, context: Context, penalty: Penalty = 1.0) -> rulelab.
     def objective(scaled: Floats) -> tuple[float, Floats]:
         weights = scaled.reshape(len(unit), -1) * unit
         points, intercepts = weights[:-1], weights[-1]
-        loss, errors = kernels.log_loss((patterns.spread(points) + intercepts) @ contrasts, targets)
-        errors = errors @ contrasts.T
-        slopes = np.vstack([patterns.gather(errors) + penalty * points, errors.sum(axis=0)])
-        return loss + penalty / 2 * np.vdot(points, points), (slopes * unit).ravel()
+        loss = SoftmaxLoss(contrasts.T @ (patterns.spread(points) + intercepts).T, by_class)
+        errors = (contrasts @ loss.gradients).T
+        gradient = np.vstack([patterns.gather(errors) + penalty * points, errors.sum(axis=0)])
+        return loss.value + penalty / 2 * np.vdot(points, points), (gradient * unit).ravel()
 
     scaled = np.zeros((len(unit), len(contrasts)))
     if len(contrasts):
@@ -51,7 +50,7 @@ def logistic(rules: Rules, context: Context, penalty: Penalty = 1.0) -> rulelab.
 def minimum(
     objective: Callable[[Floats], tuple[float, Floats]], start: Floats, steps: int
 ) -> Floats:
-    """Where L-BFGS ends. The objective gives its value and its slopes."""
+    """Where L-BFGS ends. The objective gives its value and its gradient."""
     from scipy.optimize import minimize
     from threadpoolctl import threadpool_limits
 

@@ -16,7 +16,7 @@ from rulelab.experiments.results import Result
 from rulelab.experiments.scoring import Settings, run_split
 from rulelab.experiments.store import Store
 from rulelab.experiments.trials import Failure, Trial
-from rulelab.experiments.workers import Order, Workers, carry_out, cluster_workers, local_workers
+from rulelab.experiments.workers import JobSpec, Workers, cluster_workers, local_workers, run_task
 from rulelab.models.costs import class_costs
 from rulelab.schemes.scheme import Method
 
@@ -119,14 +119,14 @@ class Experiment:
 
     def _on(self, workers: Workers, tasks: list[Task]) -> Finished:
         share = cache(workers.share)
-        order = cache(lambda ats: Order.of([self._methods[at] for at in ats], self.settings))
+        spec = cache(lambda ats: JobSpec.of([self._methods[at] for at in ats], self.settings))
         waiting = iter(tasks)
         running: dict[Future[list[Trial | Failure]], Task] = {}
         try:
             while True:
                 for task in islice(waiting, workers.capacity - len(running)):
-                    arguments = order(task.methods), share(task.plan), task.split
-                    running[workers.executor.submit(carry_out, *arguments)] = task
+                    arguments = spec(task.methods), share(task.plan), task.split
+                    running[workers.executor.submit(run_task, *arguments)] = task
                 if not running:
                     return
                 for future in wait(running, return_when=FIRST_COMPLETED).done:

@@ -39,7 +39,7 @@ class Workers(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Order:
+class JobSpec:
     """All that a worker needs to know to fit some schemes."""
 
     texts: tuple[str, ...]
@@ -49,25 +49,25 @@ class Order:
     settings: Settings
 
     @classmethod
-    def of(cls, methods: Sequence[Method], settings: Settings) -> "Order":
+    def of(cls, methods: Sequence[Method], settings: Settings) -> "JobSpec":
         files = {name: text for method in methods for name, text in files_of(method).items()}
         return cls(tuple(map(str, methods)), files, registry().sources, _release(), settings)
 
 
-def carry_out(order: Order, shared: Path | bytes, split: Split) -> list[Trial | Failure]:
+def run_task(spec: JobSpec, shared: Path | bytes, split: Split) -> list[Trial | Failure]:
     """One task, as a worker runs it."""
     try:
-        if order.release != _release():
-            raise InputError(f"It has rulelab {_release()}, where {order.release} is needed.")
-        with _preparing, only_files(order.files):
-            if registry().sources != order.plugins:
+        if spec.release != _release():
+            raise InputError(f"It has rulelab {_release()}, where {spec.release} is needed.")
+        with _preparing, only_files(spec.files):
+            if registry().sources != spec.plugins:
                 registry.cache_clear()
-                for name, source in order.plugins.items():
+                for name, source in spec.plugins.items():
                     registry().add_source(name, source)
-            methods = [parse(text) for text in order.texts]
+            methods = [parse(text) for text in spec.texts]
     except InputError as error:
-        return [Failure(f"A worker is not set up for this. {error}", True)] * len(order.texts)
-    return run_split(_plan(shared), split, methods, order.settings, jobs=1)
+        return [Failure(f"A worker is not set up for this. {error}", True)] * len(spec.texts)
+    return run_split(_plan(shared), split, methods, spec.settings, jobs=1)
 
 
 @contextmanager

@@ -110,16 +110,16 @@ class Scheme:
 
     def drops_redundant_rules(self, with_costs: bool) -> bool:
         """Whether the declarations prove that a miner may skip redundant rules."""
-        fates = self._fates_of_redundant_rules
+        declared = self._redundancy_declarations
         harmless = {"filtered"} if with_costs else {"filtered", "filtered without costs"}
-        return next((fate for fate in fates if fate not in harmless), None) == "dropped"
+        return next((one for one in declared if one not in harmless), None) == "dropped"
 
     @cached_property
     def _parts(self) -> tuple[Any, ...]:
         return tuple(parts_of(tuple(self.slots.values())))
 
     @cached_property
-    def _fates_of_redundant_rules(self) -> list[str]:
+    def _redundancy_declarations(self) -> list[str]:
         counted = any(isinstance(part, Component) and part.counts_all_rules for part in self._parts)
         ranked_lower = self.order is not None and self.order.ranks_redundant_rules_lower
         if counted or self.constraints.require or not ranked_lower:

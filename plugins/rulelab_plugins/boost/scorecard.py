@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
+from rulelab import SoftmaxLoss
 from rulelab.arrays import Array, Floats, Ints, Mask
 from rulelab_plugins.boost import kernels
-from rulelab_plugins.boost.lesson import Lesson
+from rulelab_plugins.boost.distillation import TransferSet
 
 RIDGE = 0.15
 INTERCEPT_RIDGE = 0.01
@@ -19,28 +20,28 @@ WORK_PER_CALL = 500_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Card:
+class Scorecard:
     """Rules with points. The first ones have no condition: they are the classes' intercepts."""
 
-    lesson: Lesson
+    transfer_set: TransferSet
     antecedents: Ints
     labels: Ints
     covers: Mask
-    """Rules x the lesson's rows."""
+    """Rules x the transfer set's rows."""
     points: Floats
 
     @classmethod
-    def blank(cls, lesson: Lesson, places: int) -> Card:
+    def blank(cls, transfer_set: TransferSet, places: int) -> Scorecard:
         """The card with no rule, and room for this many items in an antecedent."""
-        n_classes, n = lesson.targets.shape
-        priors = np.log(lesson.targets.sum(axis=1, dtype=np.float64) + INTERCEPT_RIDGE)
+        n_classes, n = transfer_set.targets.shape
+        priors = np.log(transfer_set.targets.sum(axis=1, dtype=np.float64) + INTERCEPT_RIDGE)
         nothing = np.full((n_classes, places), -1, np.int32)
         everywhere = np.ones((n_classes, n), bool)
-        return cls(lesson, nothing, np.arange(n_classes), everywhere, priors - priors.mean())
+        return cls(transfer_set, nothing, np.arange(n_classes), everywhere, priors - priors.mean())
 
     @property
     def n_classes(self) -> int:
-        return len(self.lesson.targets)
+        return len(self.transfer_set.targets)
 
     @property
     def n_rules(self) -> int:
@@ -50,15 +51,15 @@ class Card:
     def is_rule(self) -> Mask:
         return np.arange(len(self.labels)) >= self.n_classes
 
-    def only(self, kept: Mask) -> Card:
+    def only(self, kept: Mask) -> Scorecard:
         """The card with some of its rules."""
         rules = self.antecedents[kept], self.labels[kept], self.covers[kept]
-        return Card(self.lesson, *rules, self.points[kept])
+        return Scorecard(self.transfer_set, *rules, self.points[kept])
 
-    def plus(self, antecedents: Ints, label: int, covers: Mask) -> Card:
+    def plus(self, antecedents: Ints, label: int, covers: Mask) -> Scorecard:
         """The card with further rules for one class, which have no points yet."""
-        return Card(
-            self.lesson,
+        return Scorecard(
+            self.transfer_set,
             np.vstack([self.antecedents, antecedents]),
             np.append(self.labels, np.full(len(covers), label)),
             np.vstack([self.covers, covers]),
@@ -66,45 +67,33 @@ class Card:
         )
 
     @cached_property
-    def _scores(self) -> Array:
-        """Classes x rows, with 0 as each row's highest."""
-        scores = np.zeros_like(self.lesson.targets)
+    def _softmax(self) -> SoftmaxLoss:
+        scores = np.zeros_like(self.transfer_set.targets)
         kernels.add_points(self.covers, self.labels, self.points, scores)
-        scores -= scores.max(axis=0)
-        return scores
-
-    @cached_property
-    def _odds(self) -> Array:
-        # The floor keeps products clear of subnormal numbers, which are slow.
-        odds: Array = np.exp(np.maximum(self._scores, -30))
-        return odds
+        return SoftmaxLoss(scores, self.transfer_set.targets, self.transfer_set.weights)
 
     @cached_property
     def _ridges(self) -> Floats:
         return np.where(self.is_rule, RIDGE, INTERCEPT_RIDGE)
 
-    @cached_property
+    @property
     def probabilities(self) -> Array:
-        probabilities: Array = self._odds / self._odds.sum(axis=0)
-        return probabilities
+        return self._softmax.probabilities
 
-    @cached_property
-    def residuals(self) -> Array:
-        """Classes x rows: how fast the loss falls as a score rises."""
-        residuals: Array = self.lesson.targets - self.lesson.weights * self.probabilities
-        return residuals
+    @property
+    def gradients(self) -> Array:
+        """Classes x rows: the derivative of the loss by each score."""
+        return self._softmax.gradients
 
     @cached_property
     def loss(self) -> float:
         """The log loss summed over the rows, plus the ridge penalty."""
-        misfit = (self.lesson.weights * np.log(self._odds.sum(axis=0))).sum()
-        misfit -= (self.lesson.targets * self._scores).sum()
-        return float(misfit) + float(self._ridges @ self.points**2) / 2
+        return self._softmax.value + float(self._ridges @ self.points**2) / 2
 
     @cached_property
     def inverse(self) -> Floats:
         """The inverse of the loss's Hessian."""
-        lower = self._curvatures(self, 0)
+        lower = self._hessian_rows(self, 0)
         hessian = lower + lower.T
         # The margin keeps it positive definite, in spite of sums in single precision.
         np.fill_diagonal(hessian, lower.diagonal() * (1 + 1e-5) + self._ridges)
@@ -112,14 +101,14 @@ class Card:
 
     @cached_property
     def newton_step(self) -> Floats:
-        slopes = kernels.sums(self.covers, self.labels, self.residuals)
-        return self.inverse @ (slopes - self._ridges * self.points)
+        sum_gradients = kernels.sums(self.covers, self.labels, self.gradients)
+        return self.inverse @ -(sum_gradients + self._ridges * self.points)
 
-    def refitted(self) -> Card:
+    def refitted(self) -> Scorecard:
         """The card after one step of Newton's method."""
         return self.moved(self.newton_step)
 
-    def moved(self, step: Floats) -> Card:
+    def moved(self, step: Floats) -> Scorecard:
         """The card after as much of a step as lowers the loss. A rule that hits 0 is dropped."""
         step = step / max(1, np.abs(step).max() / LONGEST_STEP)
         for _ in range(5):
@@ -131,35 +120,37 @@ class Card:
             step = step / 2
         return self
 
-    def without(self, rule: int) -> Card:
+    def without(self, rule: int) -> Scorecard:
         """The card less a rule, whose part the others take over as far as they can."""
         kept = np.arange(len(self.labels)) != rule
         shifts = self.inverse[rule] * self.points[rule] / self.inverse[rule, rule]
         return self.only(kept).moved(-shifts[kept]).refitted()
 
-    def prospects(self, label: int, covers: Mask) -> tuple[Floats, Floats]:
+    def candidate_gains(self, label: int, covers: Mask) -> tuple[Floats, Floats]:
         """For each of some further rules: the fall in loss, and the step in all points to get it.
 
-        G and H are the slope and curvature that remain for the rule once the others have adjusted.
+        -G and H are the gradient and Hessian that remain for the rule once the others have moved.
         Its points are then log(1 + G/H), which is exact where its class is still improbable.
         """
         known = len(self.labels)
         wider = self.plus(self.antecedents[:0], label, covers)
-        curvatures = self._curvatures(wider, known)
-        shared = curvatures[:, :known]
+        hessian = self._hessian_rows(wider, known)
+        shared = hessian[:, :known]
         shifts = shared @ self.inverse
-        bends = np.maximum(curvatures.diagonal(known) - (shifts * shared).sum(axis=1), 0) + RIDGE
-        slopes = kernels.sums(covers, wider.labels[known:], self.residuals)
-        slopes = np.maximum(slopes - shared @ self.newton_step, 0)
-        points = np.log1p(slopes / bends)
+        hessians = np.maximum(hessian.diagonal(known) - (shifts * shared).sum(axis=1), 0) + RIDGE
+        sum_gradients = kernels.sums(covers, wider.labels[known:], self.gradients)
+        descents = np.maximum(-sum_gradients - shared @ self.newton_step, 0)
+        points = np.log1p(descents / hessians)
         steps = np.column_stack([self.newton_step - shifts * points[:, None], points])
-        return (slopes + bends) * points - slopes, steps
+        return (descents + hessians) * points - descents, steps
 
-    def _curvatures(self, card: Card, first: int) -> Floats:
+    def _hessian_rows(self, card: Scorecard, first: int) -> Floats:
         rules = card.covers, card.labels, card.labels.argsort()
         result = np.zeros((len(card.labels) - first, len(card.labels)))
         step = max(1, WORK_PER_CALL // card.covers.size)
         for at in range(0, len(result), step):
             part = result[at : at + step]
-            kernels.curvatures(*rules, first + at, self.probabilities, self.lesson.weights, part)
+            kernels.hessian_rows(
+                *rules, first + at, self.probabilities, self.transfer_set.weights, part
+            )
         return result
