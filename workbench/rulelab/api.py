@@ -139,7 +139,7 @@ def compare(
         store = None if out is None else opened.enter_context(closing(Store(Path(out))))
         results = experiment.run(jobs, cluster, store, progress)
         first = 0 if baseline is None else list(methods).index(baseline)
-        comparison = Comparison(results, experiment, protocol, first, shown)
+        comparison = Comparison(results, experiment, protocol, first, shown, predictions)
         if store and out is not None:
             with store.locked():
                 comparison.save(out)

@@ -19,7 +19,6 @@ from rulelab.experiments.scoring import Scorer, Settings
 from rulelab.models.fitting import Fitter
 from rulelab.models.model import Model, load_model
 from rulelab.rules.counts import Counts
-from rulelab.rules.recounting import recounted
 from rulelab.rules.rules import Rules
 from rulelab.schemes.components import (
     Component,
@@ -175,7 +174,7 @@ def _check_models(scheme: Scheme, component: Component) -> None:
 
 
 def _truly_counted(rules: Rules, table: Table) -> bool:
-    return np.array_equal(recounted(rules, table).by_class, rules.by_class)
+    return np.array_equal(rules.recounted(table).by_class, rules.by_class)
 
 
 def _reloaded(model: Model) -> Model:

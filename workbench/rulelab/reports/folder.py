@@ -1,36 +1,31 @@
 """The files that a comparison leaves in its output folder."""
 
 import json
-import platform
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from rulelab.errors import InputError
-from rulelab.experiments import fingerprints
 from rulelab.experiments.folds import folds_text
 from rulelab.experiments.metrics import METRICS
 from rulelab.experiments.results import Result
 from rulelab.experiments.store import FILE_NAME as STORE
+from rulelab.reports.comparison_tables import ComparisonTables
+from rulelab.reports.manifest import FORMAT, manifest
 from rulelab.reports.records import fold_records
-from rulelab.schemes.registry import registry
 from rulelab.writing import Location, check_output, csv_text, write_atomically
 
-if TYPE_CHECKING:
-    from rulelab.reports.comparison import Comparison
-
-FORMAT, VERSION = "rulelab results", 1
 WRITTEN = [
     *("results.csv", "results.json", "tables.md", "tables.tex", "report.html", "manifest.json"),
     *("folds/*.txt", "predictions/*.csv"),
 ]
 
 
-def write_folder(comparison: "Comparison", folder: Location) -> None:
+def write_folder(comparison: ComparisonTables, folder: Location) -> None:
     """Write every file, each whole or not at all. The manifest, which lists them, is last."""
     check_folder(folder, ())
     written, earlier = [], _listed_in(Path(folder))
@@ -70,38 +65,9 @@ def _listed_in(folder: Path) -> list[str]:
         return []
 
 
-def manifest(comparison: "Comparison") -> dict[str, Any]:
-    """All that is needed to run the experiment again, and to know that it is the same."""
-    experiment, protocol = comparison.experiment, comparison.protocol
-    costs = experiment.settings.costs
-    return {
-        "format": FORMAT,
-        "version": VERSION,
-        "versions": {"python": platform.python_version(), **fingerprints.versions()},
-        "source_sha256": fingerprints.of_code(),
-        "plugin_files": {
-            name: fingerprints.digest(text) for name, text in registry().sources.items()
-        },
-        "protocol": str(protocol),
-        "seed": int(protocol.seed),
-        "costs": {str(k): float(v) for k, v in costs.items()}
-        if isinstance(costs, Mapping)
-        else costs,
-        "data": [
-            {
-                "name": plan.table.name,
-                "rows": len(plan.table),
-                "class": plan.table.class_attribute.name,
-                "sha256": fingerprints.of_table(plan.table),
-                "test_sha256": plan.test and fingerprints.of_table(plan.test),
-            }
-            for plan in experiment.plans
-        ],
-        "schemes": {result.scheme: result.full_scheme for result in comparison.by_data[0]},
-    }
+def _files(comparison: ComparisonTables) -> Iterator[tuple[str, str]]:
+    from rulelab.reports.pages import report_page
 
-
-def _files(comparison: "Comparison") -> Iterator[tuple[str, str]]:
     records = fold_records(comparison.results)
     header = list(records[0]) if records else ["data", "scheme"]
     yield "results.csv", csv_text(header, ([one[name] for one in records] for name in header))
@@ -109,7 +75,7 @@ def _files(comparison: "Comparison") -> Iterator[tuple[str, str]]:
     grids = comparison.grids(list(METRICS))
     yield "tables.md", "\n\n".join(grid.markdown() for grid in grids) + "\n"
     yield "tables.tex", "\n\n".join(grid.latex() for grid in grids) + "\n"
-    yield "report.html", comparison.to_html()
+    yield "report.html", report_page(comparison)
     taken: set[str] = set()
     for plan, results in zip(comparison.experiment.plans, comparison.by_data, strict=True):
         stem = re.sub(r'[\0-\x1f<>:"/\\|?*]', "_", plan.table.name)[:200]
@@ -118,7 +84,7 @@ def _files(comparison: "Comparison") -> Iterator[tuple[str, str]]:
         taken.add(stem.casefold())
         if plan.test is None:
             yield f"folds/{stem}.txt", folds_text(plan.folds)
-        if comparison.experiment.settings.keep_predictions:
+        if comparison.with_predictions:
             yield f"predictions/{stem}.csv", _predictions(results)
 
 

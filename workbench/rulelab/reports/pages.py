@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from jinja2 import Environment, PackageLoader
@@ -10,14 +9,12 @@ from jinja2 import Environment, PackageLoader
 from rulelab.experiments.metrics import METRICS
 from rulelab.experiments.results import Result
 from rulelab.notes import Note
-from rulelab.reports.folder import manifest
+from rulelab.reports.comparison_tables import ComparisonTables
 from rulelab.reports.grids import Grid
 from rulelab.reports.layout import percent
+from rulelab.reports.manifest import manifest
 from rulelab.reports.plots import rank_diagram, size_plot
 from rulelab.text import counted
-
-if TYPE_CHECKING:
-    from rulelab.reports.comparison import Comparison
 
 
 def tables_html(grids: Sequence[Grid], notes: Sequence[Note]) -> str:
@@ -25,7 +22,7 @@ def tables_html(grids: Sequence[Grid], notes: Sequence[Note]) -> str:
     return _templates().get_template("tables.html").render(grids=grids, notes=notes)
 
 
-def report_page(comparison: "Comparison") -> str:
+def report_page(comparison: ComparisonTables) -> str:
     """The whole report."""
     heads, first = comparison.heads, comparison.standings(comparison.metrics[0])
     others = (name for name in METRICS if name not in (*comparison.metrics, "rules"))

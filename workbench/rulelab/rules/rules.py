@@ -12,6 +12,7 @@ import numpy as np
 from rulelab.arrays import Array, Floats, Ints, Mask
 from rulelab.data.table import Attribute, label_array
 from rulelab.notes import Note
+from rulelab.rules.binned_rows import BinnedRows
 from rulelab.rules.conditions import Condition
 from rulelab.rules.items import Items, renumber
 from rulelab.rules.sorting import lexical_order
@@ -130,6 +131,26 @@ class Rules:
             item_counts=self.item_counts[used],
         )
 
+    def recounted(self, data: Source) -> Rules:
+        """The rules with their counts on other rows. A new class is one more to get wrong."""
+        from rulelab.data.load import read
+
+        table = read(data, like=[*self.items.attributes, self.classes])
+        table = replace(table, target=len(table.attributes) - 1).unweighted()
+        costs = np.ones(len(table.class_attribute.labels))
+        costs[: len(self.costs)] = self.costs
+        rows = BinnedRows.of(table, self.items, costs, jobs=1)
+        return replace(
+            self,
+            classes=rows.classes,
+            by_class=rows.count(self.antecedents),
+            class_sizes=rows.class_sizes,
+            costs=costs,
+            item_counts=rows.item_counts,
+            default_counts=rows.class_sizes,
+            chosen_default=self.default,
+        )
+
     def conditions(self, rule: int) -> list[Condition]:
         """One rule's antecedent."""
         return [self.items[item] for item in self.antecedents[rule].tolist() if item >= 0]
@@ -179,9 +200,7 @@ class Rules:
         """A frame with a row for each rule, counted on the training rows or else on `data`."""
         import pandas as pd
 
-        from rulelab.rules.recounting import recounted
-
-        return pd.DataFrame((self if data is None else recounted(self, data)).as_columns())
+        return pd.DataFrame((self if data is None else self.recounted(data)).as_columns())
 
 
 def _across(matrix: Array) -> Ints:

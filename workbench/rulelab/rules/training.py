@@ -4,58 +4,27 @@ from __future__ import annotations
 
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rulelab.arrays import Array, Bits, Floats, Ints, Mask
-from rulelab.data.table import Attribute, Table
-from rulelab.rules.items import Items, all_rows, renumber, word_starts
+from rulelab.arrays import Ints, Mask
+from rulelab.rules.binned_rows import BinnedRows
+from rulelab.rules.items import Items
 from rulelab.rules.matches import Matches
 from rulelab.rules.rules import Rules
-from rulelab.threads import by_column, in_threads
-
-WORDS_PER_PIECE = 20_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Training:
-    """Rows grouped by class, with the items that they hold.
+class Training(BinnedRows):
+    """The rows to learn from, with what the user and the scheme allow a miner to leave out."""
 
-    In a bitset each class starts on a new block, so one pass of AND and popcount gives an
-    antecedent's count for every class.
-    """
-
-    source: Table
-    rows: Ints
-    """The positions of these rows in `source`."""
-    items: Items
-    bins: Array
-    costs: Floats
-    """How many rows a row of each class counts as. Sums of these are exact."""
-    jobs: int = 1
-    """How many threads a component may use."""
     skip_redundant: bool = False
     """Whether a miner may omit a rule when a more general one of its class is as confident."""
     barred_classes: tuple[int, ...] = ()
     """The classes for which the user wants no rule."""
     required: tuple[Mask, ...] = ()
     """Sets of items. Every rule must hold an item from each."""
-
-    @classmethod
-    def of(cls, table: Table, items: Items, costs: Floats, jobs: int) -> Training:
-        """All rows of a table in which every row has a class and a weight of 1."""
-        rows, _ = table.by_class
-        return cls(table, rows, items, items.bins(table, rows, jobs), costs, jobs)
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __getitem__(self, which: Mask | Ints) -> Training:
-        """Some of the rows, with the same items and the same list of classes."""
-        picked = np.sort(np.arange(len(self))[which])
-        return replace(self, rows=self.rows[picked], bins=self.bins.take(picked, axis=1))
 
     def with_items(self, items: Items) -> Training:
         """The same rows with other items, for rules whose miner made conditions of its own."""
@@ -64,88 +33,10 @@ class Training:
         return replace(self, items=items, bins=items.bins(self.source, self.rows), required=())
 
     def skipping(self, skip_redundant: bool) -> Training:
-        """The same, with that leave to skip. What has been worked out already is kept."""
+        """The same rows with `skip_redundant` set. What has been worked out already is kept."""
         twin = copy(self)
         vars(twin)["skip_redundant"] = skip_redundant
         return twin
-
-    @property
-    def classes(self) -> Attribute:
-        return self.source.class_attribute
-
-    @cached_property
-    def table(self) -> Table:
-        """The rows themselves, in this order."""
-        return self.source[self.rows]
-
-    @cached_property
-    def labels(self) -> Ints:
-        """Each row's class, as a position in `classes.labels`."""
-        rows, classes = self.source.by_class
-        return classes if rows is self.rows else self.source.class_codes.take(self.rows)
-
-    @cached_property
-    def class_sizes(self) -> Ints:
-        return np.diff(self.labels.searchsorted(np.arange(len(self.costs) + 1, dtype=np.int32)))
-
-    @cached_property
-    def word_starts(self) -> Ints:
-        """The word at which each class starts in a bitset, and the total at the end."""
-        return word_starts(self.class_sizes)
-
-    @cached_property
-    def item_counts(self) -> Ints:
-        """Items x classes: the rows that hold each item. It needs no bitset."""
-        from rulelab.rules import kernels
-
-        offsets = np.cumsum([1, *self.items.bin_counts])
-        below = np.zeros((offsets[-1], len(self.class_sizes)), np.int32)
-
-        def count(at: int) -> None:
-            tally = np.empty((len(self.class_sizes), self.items.bin_counts[at]), np.int32)
-            kernels.histogram(self.bins[at], self.class_sizes, tally)
-            below[offsets[at] : offsets[at + 1]] = tally.T
-
-        by_column(count, len(self.bins), len(self), self.jobs)
-        np.cumsum(below, axis=0, out=below)
-        attribute, first, last, hole = self.items.spans.T
-        start = offsets[attribute]
-        in_hole = (below[start + hole] - below[start + hole - 1]) * (hole > 0)[:, None]
-        counts: Ints = below[start + last] - below[start + first - 1] - in_hole
-        return counts
-
-    def all_rows(self) -> Bits:
-        """1 x words: the bitset that holds every row."""
-        return all_rows(self.class_sizes)
-
-    def bitsets(self, items: Ints) -> Bits:
-        """Items x words: the rows that hold each of the given items."""
-        return self.items.bitsets(self.bins, items, self.class_sizes)
-
-    def packed(self, antecedents: Ints) -> tuple[Bits, Ints]:
-        """The bitsets that these antecedents need, and the antecedents as positions among them."""
-        used, renumbered = renumber(antecedents, len(self.items))
-        return self.bitsets(used), renumbered
-
-    def class_counts(self, rows: Bits) -> Ints:
-        """The number of rows of each class in a bitset."""
-        before = np.append(0, np.bitwise_count(rows).cumsum(dtype=np.int64))
-        return np.diff(before[self.word_starts])
-
-    def count(self, antecedents: Ints) -> Ints:
-        """Antecedents x classes: the rows that each antecedent matches."""
-        from rulelab.rules import kernels
-
-        counts = np.empty((len(antecedents), len(self.class_sizes)), np.int32)
-        (bits, numbered), rows = self.packed(antecedents), self.all_rows()
-        step = 1 + WORDS_PER_PIECE // (rows.size + 1)
-
-        def count(start: int) -> None:
-            piece = slice(start, start + step)
-            kernels.count(bits, numbered[piece], rows, self.word_starts, counts[piece])
-
-        in_threads(count, range(0, len(counts), step), self.jobs)
-        return counts
 
     def matches(self, rules: Rules) -> Matches:
         """Rules laid against these rows."""
