@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 from rulelab.data.table import Attribute, Table
 from rulelab.errors import InputError, PluginError, needing, suggest
+from rulelab.experiments.curves import mean_auc
 from rulelab.experiments.learners import Predictor, fit_estimator
+from rulelab.experiments.trials import Predictions, Trial, per_class, pooled_confusion
 from rulelab.hookspecs import hookimpl
 from rulelab.models.deciders import Aggregate, Branch, Decider, FirstMatch, Level, Points
 from rulelab.models.decisions import Decisions, Evidence
@@ -36,6 +38,7 @@ from rulelab.schemes.components import (
     Discretizer,
     Learner,
     Measure,
+    Metric,
     Miner,
     Ordering,
     Preset,
@@ -45,6 +48,7 @@ from rulelab.schemes.components import (
     discretizer,
     learner,
     measure,
+    metric,
     miner,
     ordering,
     pruner,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rulelab import defaults
+from rulelab.arrays import Ints
 from rulelab.data.load import Source, borrow, load
 from rulelab.data.table import Label, Table
 from rulelab.errors import InputError, PluginError, suggest
@@ -15,8 +16,9 @@ from rulelab.experiments.learners import as_learner
 from rulelab.experiments.metrics import metric_named
 from rulelab.experiments.protocols import Protocol
 from rulelab.experiments.running import Experiment, Progress
-from rulelab.experiments.scoring import Settings, fit_model
+from rulelab.experiments.scoring import Settings
 from rulelab.experiments.store import Store
+from rulelab.experiments.tuning import fit_tuned
 from rulelab.models.costs import Costs, class_costs, class_of_interest
 from rulelab.models.fitting import Fitter
 from rulelab.models.model import Model
@@ -28,7 +30,7 @@ from rulelab.reports.folder import check_folder
 from rulelab.rules.rules import Rules
 from rulelab.schemes.components import Learner
 from rulelab.schemes.language import parse, parse_grid, parse_scheme, with_options
-from rulelab.schemes.scheme import CUSTOM, Method
+from rulelab.schemes.scheme import CUSTOM, Method, Tuning
 from rulelab.threads import cores
 from rulelab.writing import Location
 
@@ -41,7 +43,7 @@ def fit(
     `costs` says what it costs to miss a row of each class, as {"bad": 5}, or is "balanced".
     """
     method, table = parse(scheme), borrow(data)
-    model = fit_model(method, Fitter(table, costs, cores(jobs)))
+    model = _fit(method, Fitter(table, costs, cores(jobs)))
     warn(note for note in model.notes if note not in table.notes)
     return model
 
@@ -88,7 +90,7 @@ def evaluate(
         label = class_of_interest(positive, plan.table.class_attribute, sizes)
     model = None
     if not isinstance(method, Learner):
-        model = fit_model(method, Fitter(plan.table, costs, jobs), plan.groups)
+        model = _fit(method, Fitter(plan.table, costs, jobs), plan.groups)
     experiment = Experiment([plan], {str(method): method}, Settings(costs, keep_predictions=True))
     [[result]] = experiment.run(jobs, None, None, progress)
     if failure := result.failure:
@@ -120,8 +122,7 @@ def compare(
     """
     methods, protocol, jobs = _by_label(schemes), Protocol(**testing), cores(jobs)
     shown = tuple(_several(metrics or ["accuracy", *["cost"] * bool(costs)]))
-    for name in shown:
-        metric_named(name)
+    needs_rows = [metric_named(name).needs_predictions for name in shown]
     if baseline is not None and baseline not in methods:
         raise InputError(f"The baseline {baseline!r} is not compared. {suggest(baseline, methods)}")
     sources = _several(defaults.standard_sets() if datasets is None else datasets)
@@ -134,7 +135,8 @@ def compare(
             given = (protocol.input_for(one, plan.table) for one in (protocol.folds, protocol.test))
             check_folder(out, [*sources, *given])
 
-    experiment = Experiment(plans, methods, Settings(costs, skip_redundant, predictions))
+    settings = Settings(costs, skip_redundant, keep_predictions=predictions or any(needs_rows))
+    experiment = Experiment(plans, methods, settings)
     with ExitStack() as opened:
         store = None if out is None else opened.enter_context(closing(Store(Path(out))))
         results = experiment.run(jobs, cluster, store, progress)
@@ -145,6 +147,12 @@ def compare(
                 comparison.save(out)
     warn(comparison.failures)
     return comparison
+
+
+def _fit(method: Method, fitter: Fitter, groups: Ints | None = None) -> Model:
+    if isinstance(method, Learner):
+        raise InputError(f"{method.name} gives no rule model. It can be compared and evaluated.")
+    return fit_tuned(method, fitter, groups) if isinstance(method, Tuning) else fitter.fit(method)
 
 
 def _by_label(schemes: Any) -> dict[str, Method]:

@@ -14,6 +14,8 @@ SLOTS = {
 # What the explorer starts with: data, a value for each type of option, and resolvers.
 EXAMPLES = {"data": "diabetes", "Measure": "confidence, support", "Threshold": "lift > 1"}
 RESOLVERS = ("first", "vote", "most_specific", "naive_bayes", "logistic", "double_learning")
+# Without costs, the mean cost is the error rate.
+TUNING_METRIC = "cost"
 LISTING_ORDER = "by(confidence, support)"
 
 

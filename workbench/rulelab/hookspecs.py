@@ -15,6 +15,7 @@ from rulelab.schemes.components import (
     Discretizer,
     Learner,
     Measure,
+    Metric,
     Miner,
     Ordering,
     Preset,
@@ -64,6 +65,11 @@ def register_schemes() -> Iterable[Preset]:
 @hookspec
 def register_learners() -> Iterable[Learner]:
     """`@learner`: (table, jobs) -> a predictor: any other classifier, to compare schemes with."""
+
+
+@hookspec
+def register_metrics() -> Iterable[Metric]:
+    """`@metric`: (trials, the cost of each class) -> a number to compare or tune schemes by."""
 
 
 @hookspec

@@ -4,6 +4,7 @@ A component is tried, with its default options, on small tables that have what r
 missing values, constant and empty columns, duplicates, one class and many, and no rule at all.
 """
 
+import pickle
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +26,7 @@ from rulelab.schemes.components import (
     Discretizer,
     Learner,
     Measure,
+    Metric,
     Miner,
     Ordering,
     Preset,
@@ -40,6 +42,7 @@ __all__ = [
     "check_discretizer",
     "check_learner",
     "check_measure",
+    "check_metric",
     "check_miner",
     "check_ordering",
     "check_pruner",
@@ -121,8 +124,23 @@ def check_learner(learner: Learner) -> None:
     for table in sample_tables():
         plan = Protocol(folds=2).plan(table)
         scorer = Scorer(plan, plan.splits[0], Settings(keep_predictions=True), jobs=1)
-        made = scorer.trial(with_defaults(learner)).predictions
+        made = scorer.of_learner(with_defaults(learner)).predictions
         _require(made and _are_probabilities(made.probabilities), "probabilities must sum to 1")
+
+
+def check_metric(metric: Metric) -> None:
+    """It gives a finite number or NaN, for one fold or several, and leaves the trials unchanged."""
+    metric = with_defaults(metric)
+    for table in sample_tables():
+        plan, costs = Protocol(folds=2).plan(table), np.ones(len(table.class_attribute.labels))
+        settings = Settings(keep_predictions=metric.needs_predictions)
+        trials = [Scorer(plan, split, settings, 1).of_scheme(_base()) for split in plan.splits]
+        before = pickle.dumps(trials)
+        values = [metric(some, costs) for some in (trials, trials[::-1], trials[:1])]
+        _require(pickle.dumps(trials) == before, f"{metric.name} changes the trials it is given")
+        _require(not np.isinf(values).any(), f"{metric.name} is infinite, which JSON cannot hold")
+        same = np.isclose(values[0], values[1], equal_nan=True)
+        _require(same, f"{metric.name} depends on the order of the folds")
 
 
 def sample_tables() -> Iterator[Table]:

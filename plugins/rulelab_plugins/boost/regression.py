@@ -20,7 +20,7 @@ def coefficients(design: Any, base: Floats, truth: Array, ridges: Floats, least:
     def objective(values: Floats) -> tuple[float, Floats]:
         loss = SoftmaxLoss(base + (design @ values).reshape(base.shape), truth, weights)
         gradient = transposed @ loss.gradients.ravel() + ridges * values
-        return ridges @ values**2 / 2 + loss.value, gradient
+        return float(ridges @ values**2) / 2 + loss.value, gradient
 
     start = np.zeros(len(ridges))
     values: Floats = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=Bounds(least)).x

@@ -24,7 +24,6 @@ from rulelab.cli.options import (
 )
 from rulelab.cli.output import print_json, progress_bar, tell, tell_notes
 from rulelab.errors import InputError
-from rulelab.experiments.metrics import METRICS
 from rulelab.schemes.files import files_in
 from rulelab.text import counted
 
@@ -34,7 +33,8 @@ class Comparing:
     """Where a comparison runs, and what it reports."""
 
     metric: Annotated[
-        list[str] | None, Option(metavar="NAME", help=f"Repeatable: {', '.join(METRICS)}.")
+        list[str] | None,
+        Option(metavar="NAME", help="Repeatable; see `rulelab list metrics`."),
     ] = None
     baseline: Annotated[
         str | None, Option(metavar="SCHEME", help="What to test against.  [default: the first]")

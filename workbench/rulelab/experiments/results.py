@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from rulelab.arrays import Floats, Ints
 from rulelab.data.table import Attribute
-from rulelab.experiments.metrics import metric_named, pooled
-from rulelab.experiments.trials import Failure, Predictions, Tally, Trial
+from rulelab.experiments.metrics import metric_named
+from rulelab.experiments.trials import Failure, Predictions, Tally, Trial, pooled_confusion
 from rulelab.notes import Note
 
 
@@ -25,10 +25,11 @@ class Result:
 
     def __getitem__(self, metric: str) -> float:
         """A metric by its name, such as "kappa". It is NaN if this result has none."""
-        return metric_named(metric).of(self.trials, self.costs)
+        return metric_named(metric)(self.trials, self.costs)
 
     def by_fold(self, metric: str) -> list[float]:
-        return [metric_named(metric).of([trial], self.costs) for trial in self.trials]
+        measured = metric_named(metric)
+        return [measured([trial], self.costs) for trial in self.trials]
 
     @property
     def accuracy(self) -> float:
@@ -43,7 +44,7 @@ class Result:
     @property
     def confusion(self) -> Ints:
         """Actual x predicted, over all folds."""
-        return pooled(self.trials)
+        return pooled_confusion(self.trials)
 
     @property
     def conflicts(self) -> Tally:

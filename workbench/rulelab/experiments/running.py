@@ -13,7 +13,8 @@ from rulelab.errors import InputError
 from rulelab.experiments import fingerprints
 from rulelab.experiments.protocols import Plan, Split
 from rulelab.experiments.results import Result
-from rulelab.experiments.scoring import Settings, run_split
+from rulelab.experiments.scoring import Settings
+from rulelab.experiments.splits import run_split
 from rulelab.experiments.store import Store
 from rulelab.experiments.trials import Failure, Trial
 from rulelab.experiments.workers import JobSpec, Workers, cluster_workers, local_workers, run_task

@@ -77,3 +77,17 @@ class Failure:
 
     message: str
     is_input_error: bool
+
+
+def pooled_confusion(trials: Sequence[Trial]) -> Ints:
+    """The confusion matrix over all the trials."""
+    confusion: Ints = sum((trial.confusion for trial in trials), np.zeros((), np.int64))
+    return confusion
+
+
+def per_class(confusion: Ints) -> dict[str, Floats]:
+    """Each class's precision, recall and F1; NaN where there is no row to go by."""
+    right, predicted, actual = confusion.diagonal(), confusion.sum(0), confusion.sum(1)
+    with np.errstate(invalid="ignore"):
+        f1 = 2 * right / (predicted + actual)
+        return {"precision": right / predicted, "recall": right / actual, "f1": f1}

@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 
 from rulelab.errors import InputError, needing
 from rulelab.experiments.protocols import Plan, Split
-from rulelab.experiments.scoring import Settings, run_split
+from rulelab.experiments.scoring import Settings
+from rulelab.experiments.splits import run_split
 from rulelab.experiments.trials import Failure, Trial
 from rulelab.schemes.files import only_files
 from rulelab.schemes.language import parse

@@ -1,8 +1,10 @@
 """Running a stage once for all the schemes that agree up to it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
+
+from rulelab.schemes.scheme import Method, Scheme
 
 Value = TypeVar("Value")
 
@@ -40,3 +42,15 @@ class StageCache:
     def seconds(self) -> float:
         """What the steps of this fit would have cost if it had shared none."""
         return sum(step.seconds for step in self._steps[: self._taken])
+
+
+def sharing_order(methods: Sequence[Method]) -> list[int]:
+    """An order in which the schemes that agree on their early stages are neighbours."""
+
+    def early_stages(method: Method) -> tuple[object, ...]:
+        if not isinstance(method, Scheme):
+            return ()
+        mining, _, pruning = repr(method).partition(", order=")
+        return repr(method.constraints), mining, method.drops_redundant_rules(False), pruning
+
+    return sorted(range(len(methods)), key=lambda at: early_stages(methods[at]))

@@ -4,7 +4,7 @@ from textwrap import indent
 from typing import Any
 
 from rulelab.reports.layout import columns, sections
-from rulelab.schemes.components import Component, Measure, Preset
+from rulelab.schemes.components import Component, Measure, Metric, Preset
 from rulelab.schemes.language import parse_scheme
 from rulelab.schemes.options import REQUIRED, Named, Option
 from rulelab.schemes.values import written
@@ -58,9 +58,10 @@ def reference_page(by_kind: dict[str, list[Component]]) -> str:
 
 
 def _traits(component: Component) -> str:
-    if not isinstance(component, Measure):
+    if not isinstance(component, Measure | Metric):
         return ""
-    span = "From {:g} to {:g}. ".format(*component.range) if component.range else ""
+    bounds = component.range if isinstance(component, Measure) else None
+    span = "From {:g} to {:g}. ".format(*bounds) if bounds else ""
     return f"{span}{'Higher' if component.higher_is_better else 'Lower'} is better."
 
 

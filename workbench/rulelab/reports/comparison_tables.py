@@ -101,7 +101,7 @@ class ComparisonTables:
         standings = self.standings(self.metrics[0])
         tests = [test for row in standings.t_tests for test in row]
         results = [
-            summary(result) | {"p_against_baseline": test.p}
+            summary(result, self.metrics) | {"p_against_baseline": test.p}
             for result, test in zip(self.results, tests, strict=True)
         ]
         baseline, tested = self.schemes[self.baseline], self.metrics[0]
@@ -116,5 +116,6 @@ class ComparisonTables:
         """A frame with a row for each data set and scheme, or for each of their folds."""
         import pandas as pd
 
-        records = fold_records(self.results) if by_fold else self.as_json()["results"]
-        return pd.DataFrame(records)
+        if by_fold:
+            return pd.DataFrame(fold_records(self.results, self.metrics))
+        return pd.DataFrame(self.as_json()["results"])

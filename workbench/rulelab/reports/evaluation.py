@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from rulelab.experiments.curves import THRESHOLDS, Curve
-from rulelab.experiments.metrics import per_class
 from rulelab.experiments.protocols import Plan, Protocol
 from rulelab.experiments.results import Result
+from rulelab.experiments.trials import per_class
 from rulelab.models.diagnostics import neglected_classes
 from rulelab.models.model import Model
 from rulelab.notes import Note

@@ -68,7 +68,7 @@ def _listed_in(folder: Path) -> list[str]:
 def _files(comparison: ComparisonTables) -> Iterator[tuple[str, str]]:
     from rulelab.reports.pages import report_page
 
-    records = fold_records(comparison.results)
+    records = fold_records(comparison.results, comparison.metrics)
     header = list(records[0]) if records else ["data", "scheme"]
     yield "results.csv", csv_text(header, ([one[name] for one in records] for name in header))
     yield "results.json", json.dumps(comparison.as_json(), indent=2) + "\n"

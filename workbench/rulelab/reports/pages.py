@@ -34,7 +34,7 @@ def report_page(comparison: ComparisonTables) -> str:
             title=size,
             grids=comparison.grids(),
             notes=comparison.failures,
-            ranked=first.metric.title,
+            ranked=first.heading,
             ranks=rank_diagram(first),
             sizes=size_plot(comparison.standings("accuracy"), comparison.standings("rules")),
             conflicts=_conflicts(comparison.by_data),

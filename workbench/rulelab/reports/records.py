@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from rulelab.experiments.metrics import METRICS
+from rulelab.experiments.metrics import METRICS, metric_named
 from rulelab.experiments.results import Result
+from rulelab.schemes.components import Metric
 
 
 def known(value: Any) -> Any:
@@ -12,13 +13,14 @@ def known(value: Any) -> Any:
     return value if value == value else None
 
 
-def summary(result: Result) -> dict[str, Any]:
+def summary(result: Result, chosen: Sequence[str] = ()) -> dict[str, Any]:
     """A result's figures. One that it lacks is None."""
+    metrics = _with_reported(chosen)
     return {
         "data": result.data,
         "class": result.classes.name,
         "scheme": result.scheme,
-        **{name: known(result[name]) for name in METRICS},
+        **{name: known(one(result.trials, result.costs)) for name, one in metrics.items()},
         "conflict_rows": result.conflicts.rows,
         "conflict_rows_right": result.conflicts.right,
         "default_rows": result.defaults.rows,
@@ -29,8 +31,9 @@ def summary(result: Result) -> dict[str, Any]:
     }
 
 
-def fold_records(results: Iterable[Result]) -> list[dict[str, Any]]:
+def fold_records(results: Iterable[Result], chosen: Sequence[str] = ()) -> list[dict[str, Any]]:
     """The figures of each trial."""
+    metrics = _with_reported(chosen)
     return [
         {
             "data": result.data,
@@ -39,7 +42,7 @@ def fold_records(results: Iterable[Result]) -> list[dict[str, Any]]:
             "fold": trial.fold,
             "train_rows": trial.train_rows,
             "test_rows": trial.test_rows,
-            **{name: known(one.of([trial], result.costs)) for name, one in METRICS.items()},
+            **{name: known(one([trial], result.costs)) for name, one in metrics.items()},
         }
         for result in results
         for trial in result.trials
@@ -50,3 +53,7 @@ def as_records(columns: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
     """A record for each row of a table that is held by column."""
     rows = zip(*columns.values(), strict=True)
     return [dict(zip(columns, map(known, row), strict=True)) for row in rows]
+
+
+def _with_reported(chosen: Sequence[str]) -> dict[str, Metric]:
+    return {text: metric_named(text) for text in (*METRICS, *chosen)}

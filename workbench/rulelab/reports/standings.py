@@ -22,6 +22,7 @@ class Standings:
     def __init__(self, by_data: Sequence[Sequence[Result]], metric: str, baseline: int = 0) -> None:
         self.by_data, self.name, self.baseline = by_data, metric, baseline
         self.metric = metric_named(metric)
+        self.heading = self.metric.heading or metric
         self.schemes = [result.scheme for result in by_data[0]]
         self.values = np.array([[result[metric] for result in results] for results in by_data])
         self._sign = 1 if self.metric.higher_is_better else -1
@@ -83,7 +84,7 @@ class Standings:
         remarks = [*self._remarks(heads[self.baseline])] if tested else []
         if 1 < len(rows) != len(self.complete):
             remarks.append(f"Means are of the {len(self.complete)} data sets with every figure.")
-        return Grid(self.metric.title, header, rows, tuple(totals), 2, tuple(remarks))
+        return Grid(self.heading, header, rows, tuple(totals), 2, tuple(remarks))
 
     def _t_test(self, result: Result, baseline: Result) -> Test:
         if not result.trials or not baseline.trials:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from math import nan
+from numbers import Real
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar, overload
 
 import numpy as np
@@ -239,9 +241,34 @@ class Learner(Component):
     kind, inputs = "learner", 2
 
 
+@dataclass(frozen=True, repr=False)
+class Metric(Component):
+    """A figure by which schemes are compared, from their trials on held-out rows."""
+
+    kind, inputs = "metric", 2
+
+    heading: str = ""
+    """What stands above its table. By default that is its name."""
+    higher_is_better: bool = True
+    scale: float = 1
+    """What tables multiply it by, such as 100 for a percentage."""
+    digits: int = 3
+    needs_predictions: bool = False
+    """Declares that it reads `Trial.predictions`, which an experiment then keeps."""
+
+    def __call__(self, *inputs: Any) -> float:
+        trials, costs = inputs
+        if not trials or (self.needs_predictions and not all(t.predictions for t in trials)):
+            return nan
+        value = self._apply(self.function, trials, costs)
+        if not isinstance(value, Real):
+            raise self.fault(f"it must return one number, not {value!r:.80}")
+        return float(value)
+
+
 KINDS: dict[str, type[Component]] = {
     f"{kind.kind}s": kind
-    for kind in (Preset, Discretizer, Miner, Ordering, Pruner, Resolver, Measure, Learner)
+    for kind in (Preset, Discretizer, Miner, Ordering, Pruner, Resolver, Measure, Learner, Metric)
 }
 Kind = TypeVar("Kind", bound=Component)
 
@@ -270,3 +297,4 @@ pruner = _Decorator(Pruner)
 resolver = _Decorator(Resolver)
 scheme = _Decorator(Preset)
 learner = _Decorator(Learner)
+metric = _Decorator(Metric)

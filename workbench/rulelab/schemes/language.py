@@ -117,6 +117,9 @@ def _method(node: ast.expr, text: str) -> Method:
     choices = (
         replace(_scheme(point), text=ast.unparse(point)) for point in grid_points(unnamed[0])
     )
+    # Like the value of --metric, this one may be text.
+    metric = keywords.get("metric", ast.Constant(defaults.TUNING_METRIC))
+    keywords["metric"] = syntax_tree(word) if isinstance(word := _literal(metric), str) else metric
     options = {option: _value(TUNING[option], value) for option, value in keywords.items()}
     return Tuning(tuple(choices), **options, text=text)
 

@@ -133,6 +133,11 @@ class Registry:
         [component] = claims.values()
         return cast(Kind, component)
 
+    def in_order(self, kind: type[Kind]) -> list[Kind]:
+        """Every component of a kind as it was registered, with the built-in ones first."""
+        found = (self.find(kind, name) for of_kind, name in self._claims if of_kind == kind.kind)
+        return sorted(found, key=lambda one: not one.function.__module__.startswith(f"{BUILT_IN}."))
+
     def names(self, kind: type[Component]) -> list[str]:
         return sorted(name for of_kind, name in self._claims if of_kind == kind.kind)
 

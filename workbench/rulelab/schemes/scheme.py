@@ -9,6 +9,7 @@ from rulelab.schemes.components import (
     Component,
     Discretizer,
     Learner,
+    Metric,
     Miner,
     Ordering,
     Pruner,
@@ -42,9 +43,7 @@ TUNING = {
     for option in (
         Option("folds", int, bounds=Between(2)),
         Option("seed", int, bounds=Between(0)),
-        Option(
-            "metric", str, choices=("cost", "accuracy", "balanced_accuracy", "f1", "kappa", "auc")
-        ),
+        Option("metric", Metric),
     )
 }
 CUSTOM, TUNE = "custom", "tune"
@@ -132,10 +131,9 @@ class Tuning:
     """The best of several schemes, by cross-validation within the training rows."""
 
     choices: tuple[Scheme, ...]
+    metric: Metric
     folds: int = 5
     seed: int = 1
-    metric: str = "cost"
-    """Without costs, the mean cost is the error rate."""
     text: str = field(default="", compare=False)
 
     def __str__(self) -> str:
@@ -146,7 +144,7 @@ class Tuning:
         return f"{TUNE}({{{', '.join(map(repr, self.choices))}}}, {options})"
 
     def parts(self) -> Iterator[Any]:
-        return parts_of(self.choices)
+        return parts_of((*self.choices, self.metric))
 
 
 Method = Scheme | Tuning | Learner
