@@ -6,7 +6,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from sklearn.naive_bayes import GaussianNB
@@ -100,6 +100,33 @@ def test_a_cluster_gives_the_same_and_survives_losing_a_worker(expected, plugin)
             figures(rulelab.compare(SCHEMES, SETS, cluster=address, progress=kill_one)) == expected
         )
         assert not victims
+
+
+@pytest.mark.parametrize("ending", ["kill", "terminate"])
+def test_a_lost_scheduler_gives_one_error_and_keeps_what_is_done(ending, tmp_path, caplog):
+    from distributed import Client
+
+    def dask(*arguments):
+        shared = "--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", tmp_path / "at.json"
+        command = [sys.executable, "-m", "dask", *arguments, *shared]
+        process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+        stack.callback(process.kill)
+        return process
+
+    with ExitStack() as stack:
+        scheduler = dask("scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")
+        dask("worker", "--nthreads", "1", "--no-nanny")
+        with Client(scheduler_file=tmp_path / "at.json") as client:
+            address = client.scheduler.address
+
+        def end(done, total):
+            getattr(scheduler, ending)()
+            scheduler.wait()
+
+        with pytest.raises(rulelab.InputError, match=f"scheduler at {address} was lost"):
+            rulelab.compare("cba", "iris", repeats=20, cluster=address, progress=end, out=tmp_path)
+    assert 0 < stored(tmp_path) < 200
+    assert not [record for record in caplog.records if record.exc_info]
 
 
 def stored(folder):

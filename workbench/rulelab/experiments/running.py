@@ -1,7 +1,7 @@
 """An experiment: every scheme on every split, less what is stored already."""
 
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future
 from functools import cache
 from itertools import islice
 from time import perf_counter
@@ -127,10 +127,10 @@ class Experiment:
             while True:
                 for task in islice(waiting, workers.capacity - len(running)):
                     arguments = spec(task.methods), share(task.plan), task.split
-                    running[workers.executor.submit(run_task, *arguments)] = task
+                    running[workers.submit(run_task, *arguments)] = task
                 if not running:
                     return
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                for future in workers.wait([*running], return_when=FIRST_COMPLETED).done:
                     task = running.pop(future)
                     yield task, _outcomes(future, len(task.methods))
         except BrokenExecutor:

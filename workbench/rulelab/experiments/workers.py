@@ -5,10 +5,10 @@ import pickle
 import signal
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import CancelledError, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,7 +32,10 @@ _preparing = Lock()
 
 
 class Workers(NamedTuple):
-    executor: Executor
+    submit: Callable[..., Any]
+    """Starts a function on its arguments, and returns a future."""
+    wait: Callable[..., Any]
+    """Waits for such futures, as `concurrent.futures.wait` does."""
     share: Callable[[Plan], Any]
     """Sends a data set once, and returns what stands for it among a task's arguments."""
     capacity: int
@@ -88,7 +91,7 @@ def local_workers(jobs: int) -> Iterator[Workers]:
             return path
 
         try:
-            yield Workers(executor, share, 2 * jobs)
+            yield Workers(executor.submit, wait, share, 2 * jobs)
         finally:
             executor.shutdown(kill_workers=True)
 
@@ -97,10 +100,10 @@ def local_workers(jobs: int) -> Iterator[Workers]:
 def cluster_workers(address: str) -> Iterator[Workers]:
     """The workers of a Dask scheduler. It reruns the tasks of a worker that is lost."""
     with needing("cluster", "--cluster"):
-        from distributed import Client
+        import distributed
 
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
 
@@ -110,10 +113,33 @@ def cluster_workers(address: str) -> Iterator[Workers]:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             return client.submit(bytes, pickle.dumps(plan), pure=False)
 
-    with client:
-        if not (threads := sum(client.nthreads().values())):
-            logging.getLogger("rulelab").warning("Waiting for workers to join %s.", address)
-        yield Workers(client.get_executor(pure=False), share, 4 * max(threads, 16))
+    # Dask's own executor would leave a future pending for ever if its result cannot be fetched.
+    def wait_for(futures: list[Any], return_when: str) -> Any:
+        with client.as_current():
+            return distributed.wait(futures, return_when=return_when)
+
+    try:
+        with _silenced("distributed"), _silenced("distributed.client"), client:
+            if not (threads := sum(client.nthreads().values())):
+                logging.getLogger("rulelab").warning("Waiting for workers to join %s.", address)
+            yield Workers(partial(client.submit, pure=False), wait_for, share, 4 * max(threads, 16))
+    except (CancelledError, distributed.client.ClosedClientError, OSError):
+        raise InputError(
+            f"The Dask scheduler at {address} was lost. With --out, the finished trials are stored,"
+            " and the same command goes on from there."
+        ) from None
+
+
+@contextmanager
+def _silenced(name: str) -> Iterator[None]:
+    """Dask logs the tracebacks of its attempts to reconnect, which our own error sums up."""
+    logger = logging.getLogger(name)
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 @lru_cache(maxsize=1)
