@@ -1,7 +1,9 @@
-"""Any composition must fit, predict, explain, save and load, or be refused as it is read."""
+"""Any composition must fit, predict, explain, save and load."""
 
 import random
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,30 +13,42 @@ from rulelab import Discretizer, InputError, Measure, Ordering, Preset, Pruner, 
 from rulelab.schemes.registry import registry
 from samples import Sample, drawn
 
+REFERENCE = Path(__file__).parents[2] / "docs" / "reference.md"
+
 
 def built_in(kind):
     found = registry().all(kind)
     return [one for one in found if one.function.__module__.startswith("rulelab_plugins.")]
 
 
+NEED_AN_OPTION = {"by", "cuts", "keep", "mean_rank", "pareto"}
+KINDS = Preset, Resolver, Measure, Discretizer, Ordering, Pruner
+
+
 def names(kind):
     """The built-in components that need no option."""
-    usable = []
-    for component in built_in(kind):
-        try:
-            rulelab.parse(component.name) if kind is Preset else rulelab.lookup(
-                kind, component.name
-            )
-        except InputError:
-            continue
-        usable.append(component.name)
-    return usable
+    return [one.name for one in built_in(kind) if one.name not in NEED_AN_OPTION]
 
 
 SCHEMES, RESOLVERS, MEASURES = names(Preset), names(Resolver), names(Measure)
 DISCRETIZERS, ORDERINGS, PRUNERS = names(Discretizer), names(Ordering), names(Pruner)
 # A measure with no upper bound may be infinite, which a vote can refuse only once it has the rules.
-WEIGHTS = [one.name for one in built_in(Measure) if one.range and one.range[1] <= 1]
+WEIGHTS = [
+    one.name
+    for one in built_in(Measure)
+    if one.higher_is_better and one.range and 0 <= one.range[0] <= one.range[1] <= 1
+]
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.kind)
+def test_only_the_components_that_need_an_option_are_left_out(kind):
+    section = REFERENCE.read_text("utf-8").split(f"\n## {kind.kind.capitalize()}s\n")[1]
+    listed = re.findall(r"### `(\w+)`", section.split("\n## ")[0])
+    # A plugin that fails to load is only reported, so the manual says what must be there.
+    assert [one.name for one in built_in(kind)] == listed
+    for name in {one.name for one in built_in(kind)} & NEED_AN_OPTION:
+        with pytest.raises(InputError, match=f"{name} needs"):
+            rulelab.lookup(kind, name)
 
 
 def check(model, test, folder):
@@ -104,11 +118,7 @@ def composition(draw, depth=0):
 def test_random_compositions(seed, tmp_path):
     draw, (train, test) = random.Random(seed), drawn(seed, sizes=(6, 40, 90))
     text, costs = composition(draw), draw.choice([None, None, "balanced"])
-    try:
-        scheme = rulelab.parse(text)
-    except InputError as refusal:
-        assert "cannot weigh a vote" in str(refusal)
-        return
+    scheme = rulelab.parse(text)
     model = rulelab.fit(scheme, train.table, costs=costs)
     check(model, test.table[:12], tmp_path)
 

@@ -1,7 +1,7 @@
 """Measures against their textbook formulas in exact or high-precision arithmetic, and scipy."""
 
 from dataclasses import replace
-from math import comb, inf, isnan, log, log10, nan, sqrt
+from math import comb, inf, isfinite, isnan, log, log10, nan, sqrt
 
 import numpy as np
 import pytest
@@ -116,15 +116,20 @@ def by_formula(formula, a, b, c, d):
     terms = {"a": a, "b": b, "c": c, "d": d, "x": x, "y": y, "n": n, "v": (b + c) / n}
     terms |= {"e": (x * (n - y) + y * (n - x)) / n**2, "D": (a * d - b * c) / n}
     terms |= {"sqrt": sqrt, "log": log, "log10": log10}
-    if b * c:
-        terms["odds"] = a * d / (b * c)
-    if x:
-        terms["L"] = max(x + y - n, 1) * n / (x * y)
-        terms["L2"] = max(terms["L"], 0.04 / 1.01**2, 0.01 * n * n / (x * y), 0.1 * n / y)
+    terms["odds"] = a * d / (b * c) if b * c else nan
+    terms["L"] = max(x + y - n, 1) * n / (x * y) if x else nan
+    terms["L2"] = max(terms["L"], 0.04 / 1.01**2, 0.01 * n * n / (x * y), 0.1 * n / y) if x else nan
     try:
         return eval(formula, terms)
-    except (ZeroDivisionError, ValueError, NameError):
+    except (ZeroDivisionError, ValueError):
         return nan
+
+
+def test_every_formula_has_a_value_in_ordinary_cells():
+    for name, formula in FORMULAS.items():
+        assert all(isfinite(by_formula(formula, *cells)) for cells in ORDINARY), name
+    with pytest.raises(NameError):
+        by_formula("a / mistyped", *ORDINARY[0])
 
 
 @pytest.mark.parametrize("cells", [*ORDINARY, *LIMITS], ids=str)
