@@ -1,7 +1,8 @@
 """Conformance checks for components. Each raises AssertionError with what is wrong.
 
 A component is tried, with its default options, on small tables that have what real ones have:
-missing values, constant and empty columns, duplicates, one class and many, and no rule at all.
+missing values, constant and empty columns, duplicates, one class and many, a class that no row
+has, and no rule at all.
 """
 
 import pickle
@@ -15,12 +16,18 @@ import numpy as np
 
 from rulelab import defaults
 from rulelab.data.table import Attribute, Table
+from rulelab.errors import PluginError
+from rulelab.experiments.learners import unlabelled
 from rulelab.experiments.protocols import Protocol
 from rulelab.experiments.scoring import Scorer, Settings
 from rulelab.models.fitting import Fitter
 from rulelab.models.model import Model, load_model
+from rulelab.models.preparation import prepare
+from rulelab.rules.conditions import Interval
 from rulelab.rules.counts import Counts
+from rulelab.rules.items import Items
 from rulelab.rules.rules import Rules
+from rulelab.rules.training import Training
 from rulelab.schemes.components import (
     Component,
     Discretizer,
@@ -32,9 +39,10 @@ from rulelab.schemes.components import (
     Preset,
     Pruner,
     Resolver,
+    RuleStage,
 )
 from rulelab.schemes.language import lookup, parse_scheme, with_defaults
-from rulelab.schemes.scheme import Scheme
+from rulelab.schemes.scheme import Constraints, Scheme
 from rulelab.ties import slack
 
 __all__ = [
@@ -87,8 +95,12 @@ def check_discretizer(discretizer: Discretizer) -> None:
 
 
 def check_miner(miner: Miner) -> None:
-    """Its rules have their true counts, and make sound models."""
-    _check_models(_base(mine=with_defaults(miner)), miner)
+    """Its rules have their true counts, what it declares is true, and they make sound models."""
+    miner = with_defaults(miner)
+    for table in sample_tables():
+        training = Fitter(table).begin(_base())[0].training
+        _check_stage(miner, miner(training), training)
+    _check_models(_base(mine=miner), miner)
 
 
 def check_ordering(ordering: Ordering) -> None:
@@ -103,15 +115,19 @@ def check_pruner(pruner: Pruner) -> None:
         context, *_ = (fitter := Fitter(table, skip_redundant=False)).begin(_base(prune=()))
         *_, (_, rules) = context.rule_lists(fitter.cache)
         before = rules.lines()
-        pruner(rules, context.training)
+        kept = pruner(rules, context.training)
         _require(replace(rules).lines() == before, f"{pruner.name} changes the rules it is given")
+        _check_stage(pruner, kept, context.training)
     _check_models(_base(prune=(pruner, *_base().prune)), pruner)
     _check_models(_base(prune=(pruner,)), pruner)
 
 
 def check_resolver(resolver: Resolver) -> None:
-    """Its models give probabilities, explain themselves, and save and load."""
-    _check_models(_base(resolve=with_defaults(resolver)), resolver)
+    """Its models give probabilities, explain themselves, heed constraints, and save and load."""
+    scheme = _base(resolve=with_defaults(resolver))
+    _check_models(scheme, resolver)
+    for table in sample_tables():
+        _check_numbering(scheme, table)
 
 
 def check_scheme(preset: Preset) -> None:
@@ -120,12 +136,17 @@ def check_scheme(preset: Preset) -> None:
 
 
 def check_learner(learner: Learner) -> None:
-    """It gives a probability for each row and class, and they sum to 1."""
+    """It gives a probability for each row and class, they sum to 1, and it reads no true class."""
+    learner = with_defaults(learner)
     for table in sample_tables():
         plan = Protocol(folds=2).plan(table)
         scorer = Scorer(plan, plan.splits[0], Settings(keep_predictions=True), jobs=1)
-        made = scorer.of_learner(with_defaults(learner)).predictions
+        made = scorer.of_learner(learner).predictions
         _require(made and _are_probabilities(made.probabilities), "probabilities must sum to 1")
+        rows, _ = prepare(table)
+        predict = learner(rows, 1).probabilities
+        blind = np.allclose(predict(rows), predict(unlabelled(rows, like=rows)))
+        _require(blind, f"{learner.name} reads the classes of the rows that it predicts")
 
 
 def check_metric(metric: Metric) -> None:
@@ -163,6 +184,12 @@ def sample_tables() -> Iterator[Table]:
             Attribute("class", "nominal", tuple("abcde")[:n_classes]): classes,
         }
         yield Table("sample", (*columns,), (*columns.values(),), np.ones(rows), len(columns) - 1)
+        if n_classes == 2 and noise:
+            # The class comes first here, and it declares a label that no row has.
+            *features, _ = columns.items()
+            target = Attribute("class", "nominal", ("a", "absent", "b")), 2 * classes
+            attributes, values = zip(target, *features, strict=True)
+            yield Table("sample", attributes, values, np.ones(rows), 0)
 
 
 def _base(**slots: Any) -> Scheme:
@@ -189,10 +216,57 @@ def _check_models(scheme: Scheme, component: Component) -> None:
         require(
             (_reloaded(model).predict_proba(table) == chances).all(), "saving changes the model"
         )
+        try:
+            unpickled = pickle.loads(pickle.dumps(model))
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise AssertionError(f"With {component.name}, pickling fails: {error}") from error
+        require((unpickled.predict_proba(table) == chances).all(), "pickling changes the model")
+        _check_constraints(scheme, table, component)
+
+
+def _check_stage(stage: RuleStage, rules: Rules, training: Training) -> None:
+    made = set(rules.trimmed().items.conditions).difference(training.items.conditions)
+    _require(
+        stage.makes_conditions or not made,
+        f"{stage.name} makes conditions of its own, so must declare makes_conditions=True",
+    )
+    left = training.left_by(rules)
+    fitting = (np.array_equal(rules.default_counts, rows) for rows in (left, rules.class_sizes))
+    _require(
+        any(fitting) or not left.any(),
+        f"{stage.name} sets a default class that is not of all rows or of those that it leaves",
+    )
+
+
+def _check_constraints(scheme: Scheme, table: Table, component: Component) -> None:
+    for name in "size", "colour":
+        constraints = scheme.constraints.plus(Constraints(forbid=(name,)))
+        try:
+            Fitter(table).fit(replace(scheme, constraints=constraints))
+        except PluginError as error:
+            raise AssertionError(f"With {component.name} and forbid={name}: {error}") from error
+
+
+def _check_numbering(scheme: Scheme, table: Table) -> None:
+    """An item that no row holds is in no rule, but gives the discretiser's others new numbers."""
+    usual, never = lookup(Discretizer, defaults.SLOTS["discretize"]), 1e9
+
+    def shifted(table: Table) -> Items:
+        unheld = Interval(table.attributes[table.position("size")], low=never)
+        return Items([unheld, *usual(table).conditions])
+
+    one, other = (
+        Fitter(table).fit(replace(scheme, discretize=discretize)).predict_proba(table)
+        for discretize in (usual, Discretizer(shifted))
+    )
+    _require(
+        np.allclose(one, other),
+        f"{scheme.resolve.name} mixes up the numbers of the discretiser's items and of its rules'",
+    )
 
 
 def _truly_counted(rules: Rules, table: Table) -> bool:
-    return np.array_equal(rules.recounted(table).by_class, rules.by_class)
+    return np.array_equal(rules.recounted(prepare(table)[0]).by_class, rules.by_class)
 
 
 def _reloaded(model: Model) -> Model:

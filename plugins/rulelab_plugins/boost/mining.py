@@ -13,7 +13,7 @@ from rulelab_plugins.boost.resolving import DECIMALS
 from rulelab_plugins.boost.sampling import grouped_classes, sample_of
 
 
-@rulelab.miner
+@rulelab.miner(makes_conditions=True)
 def gradient(
     training: Training,
     max_rules: Natural = 100,

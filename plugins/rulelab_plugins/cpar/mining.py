@@ -53,6 +53,7 @@ def predictive(
     for antecedent, (_, numbers) in zip(antecedents, found, strict=True):
         antecedent[: len(numbers)] = numbers
     rules = training.rules(antecedents, [label for label, _ in found])
+    rules = rules.with_default(training.class_sizes)
 
     cuts = []
     if left_out := len(training.items) - len(usable):

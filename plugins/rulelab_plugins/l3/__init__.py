@@ -12,8 +12,9 @@ def l3() -> str:
 
     The definition is from the paper's abstract and the LAC library's description, which adds the
     order and a support for each class. They leave open the thresholds, which here are CBA's, and
-    the default class, which is the majority. The model is nearly as large as the mined list, since
-    we lack the authors' later compact form; l3(spare=false) keeps the first level alone.
+    the default class, which is the majority of the rows that no rule matches. The model is nearly
+    as large as the mined list, since we lack the authors' later compact form; l3(spare=false) keeps
+    the first level alone.
     """
     return """custom(
         mine=frequent(support=0.01, confidence=0.5, support_of=rule_in_class),

@@ -3,7 +3,16 @@
 import rulelab
 
 
-@rulelab.miner(final=True, why=lambda _, file: f"it is not in {file.name}.")
+def _not_listed(_: rulelab.Dropped, file: rulelab.TextFile) -> str:
+    return f"it is not in {file.name}."
+
+
+@rulelab.miner(
+    final=True,
+    learns=False,
+    makes_conditions=True,
+    why=_not_listed,
+)
 def given(training: rulelab.Training, file: rulelab.TextFile) -> rulelab.Rules:
     """The rules in a text file, in their order, as `rulelab show` prints them.
 

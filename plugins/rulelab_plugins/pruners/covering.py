@@ -18,8 +18,8 @@ def coverage(
     """Database coverage: keep each rule that gets some row right that is still present.
 
     A row leaves once `times` kept rules have matched it, rightly or not. With one cover, the
-    default class becomes the majority of the rows that are left, if any are. With `needs=match`, a
-    rule is kept if it matches a present row of any class.
+    default class is the majority of the rows that are left, if any are. With more it is that of all
+    rows, as in CMAR. With `needs=match`, a rule is kept if it matches a present row of any class.
     """
     from rulelab_plugins.pruners import kernels
 
@@ -32,9 +32,8 @@ def coverage(
     if needs == "match":  # As if all rows were of one class.
         labels, starts = np.zeros_like(labels), starts[[0, -1]]
     kernels.cover_rows(bits, antecedents, labels, starts, present, covers, kept)
-    if times == 1 and present.any():
-        rules = rules.with_default(training.class_counts(present))
-    return rules[kept]
+    left = times == 1 and present.any()
+    return rules[kept].with_default(training.class_counts(present) if left else rules.class_sizes)
 
 
 @rulelab.pruner

@@ -23,7 +23,7 @@ def keep(rules: Rules, _: Training, *tests: Threshold) -> Rules:
 
 @rulelab.pruner
 def top(rules: Rules, _: Training, k: Natural = 100, per_class: bool = False) -> Rules:
-    """Keep the `k` highest-ranked rules, in all or of each class. The default class stays."""
+    """Keep the `k` highest-ranked rules, in all or of each class."""
     if not per_class:
         return rules[:k]
     by_class = np.argsort(rules.label, kind="stable")

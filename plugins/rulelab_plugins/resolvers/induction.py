@@ -24,7 +24,7 @@ def double_induction(
     Prediction is slow, as it takes one fit for each distinct set of such rows. The model holds the
     training rows, and so does a file that it is saved to.
     """
-    training, first = context.training, rulelab.lookup(Resolver, "first")
+    training, first = context.discretized, rulelab.lookup(Resolver, "first")
     used = {attribute.name for attribute in training.items.attributes}
     table = training.table.without({a.name for a, _ in training.table.features} - used)
     scheme = replace(context.scheme, resolve=first, text="")

@@ -1,14 +1,14 @@
 """Classifiers that are not made of the five stages."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from rulelab.arrays import Array, Floats
 from rulelab.data.conform import conform
-from rulelab.data.table import Table
+from rulelab.data.table import MISSING, Table
 from rulelab.schemes.components import Learner
 
 MOST_LABELS = 1000
@@ -21,6 +21,20 @@ class Predictor:
     probabilities: Callable[[Table], Floats]
     """Rows x the classes of the training table. The highest times its cost is predicted."""
     n_rules: int | None = None
+
+
+def unlabelled(rows: Table, like: Table) -> Table:
+    """Test rows as a predictor is given them: with its training table's columns, and no class.
+
+    A label has the position that it has in training, and any new ones follow. The weights are
+    hidden too, as they may depend on the class.
+    """
+    places = [rows.position(attribute.name) for attribute in like.attributes]
+    pairs = [(rows.attributes[at], rows.columns[at]) for at in places]
+    unknown = np.full(len(rows), MISSING, np.int32)
+    pairs[like.position(like.class_attribute.name)] = like.class_attribute, unknown
+    attributes, columns = zip(*pairs, strict=True)
+    return replace(like, attributes=attributes, columns=columns, weights=np.ones(len(rows)))
 
 
 def fit_estimator(estimator: Any, table: Table) -> Predictor:

@@ -11,7 +11,7 @@ import numpy as np
 from rulelab.arrays import Mask
 from rulelab.errors import blaming
 from rulelab.experiments.curves import mean_auc
-from rulelab.experiments.learners import Predictor
+from rulelab.experiments.learners import Predictor, unlabelled
 from rulelab.experiments.protocols import Plan, Split
 from rulelab.experiments.trials import Predictions, RuleFigures, Tally, Trial
 from rulelab.models.costs import Costs, class_costs
@@ -78,7 +78,7 @@ class Scorer:
         )
         conditions = sum(int(level.rules.length.sum()) for level in model.levels)
         figures = RuleFigures(conditions, model.stages, conflicts, defaults, later)
-        given = self._cross and any(isinstance(p, Miner) and p.final for p in method.parts())
+        given = self._cross and any(isinstance(p, Miner) and not p.learns for p in method.parts())
         notes = (*model.notes, *[GIVEN_RULES] * given)
         return self._trial(predictions, seconds, model.n_rules, figures, notes)
 
@@ -88,8 +88,9 @@ class Scorer:
         table, notes = prepare(fitter.table)
         predictor = learner.expect(Predictor, learner(table, fitter.jobs))
         seconds, texts = perf_counter() - started, table.class_attribute.texts
+        rows = unlabelled(self._test, like=table)
         with blaming(learner.title):
-            chances = np.asarray(predictor.probabilities(self._test), np.float64)
+            chances = np.asarray(predictor.probabilities(rows), np.float64)
         if chances.shape != (len(self._test), len(texts)):
             raise learner.fault("its predictor must give a probability for each row and class")
         codes = [fitter.table.class_attribute.codes[text] for text in texts]

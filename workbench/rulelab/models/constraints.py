@@ -41,7 +41,7 @@ class BoundConstraints:
         self._required = [_subject(text, table) for text in constraints.require]
 
     def items(self, items: Items, table: Table) -> Items:
-        """The items that may be used, with those added that the demands call for."""
+        """The items that may be used, with those added that the constraints call for."""
         if not self.constraints.given:
             return items
         added = [one for one in self._required if isinstance(one, Interval | Missing)]
@@ -63,16 +63,26 @@ class BoundConstraints:
         return replace(training, barred_classes=tuple(barred), required=tuple(required))
 
     def met_by(self, rules: Rules) -> Mask:
-        """Which rules meet the demands. A miner may not have heeded them."""
+        """Which rules meet the constraints. A miner or pruner may not have heeded them."""
+        wanted = np.isin(rules.classes.texts, self.constraints.classes or rules.classes.texts)
+        met: Mask = wanted[rules.label] & self.conditions_met_by(rules)
+        return met
+
+    def conditions_met_by(self, rules: Rules) -> Mask:
+        """Which rules hold all that is required, and nothing that is forbidden."""
 
         def holds(subjects: Sequence[Subject]) -> Mask:
             items = np.append(_within(rules.items.conditions, subjects), False)
             return np.asarray(items[rules.antecedents].any(axis=1))
 
-        met = np.isin(rules.classes.texts, self.constraints.classes or rules.classes.texts)
-        tests = [met[rules.label], ~holds(self._forbidden)]
-        passed: Mask = np.logical_and.reduce(tests + [holds([one]) for one in self._required])
+        tests = [~holds(self._forbidden), *(holds([one]) for one in self._required)]
+        passed: Mask = np.logical_and.reduce(tests)
         return passed
+
+    def forbidden(self, attributes: Sequence[Attribute]) -> list[str]:
+        """The names of those attributes that are forbidden outright."""
+        names = {one.name for one in self._forbidden if isinstance(one, Attribute)}
+        return [attribute.name for attribute in attributes if attribute.name in names]
 
 
 def _subject(text: str, table: Table) -> Subject:

@@ -74,7 +74,7 @@ def _why_empty(training: Training, stages: tuple[Stage, ...]) -> str:
     emptied = next(stage for stage in stages if not stage.rules)
     if not all(items.any() for items in training.required):
         return "no item meets require=: the attribute is constant, or a number with no cut"
-    if not training.items:
+    if not training.items and emptied is stages[0]:
         return "no attribute is usable: each is constant, empty, or a number with no cut"
     if emptied is stages[0]:
         return f"the miner {emptied.name} found none"

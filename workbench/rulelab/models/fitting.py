@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,10 +17,13 @@ from rulelab.models.model import Model, Stage
 from rulelab.models.preparation import prepare
 from rulelab.models.stage_cache import StageCache
 from rulelab.notes import Note
+from rulelab.rules.conditions import labels_seen
+from rulelab.rules.items import Items
 from rulelab.rules.rules import Rules
 from rulelab.rules.training import Training
 from rulelab.schemes.components import Component, Ordering, Pruner, Resolver
 from rulelab.schemes.scheme import Scheme
+from rulelab.text import listed
 
 
 class Fitter:
@@ -34,8 +38,10 @@ class Fitter:
     def fit(self, scheme: Scheme) -> Model:
         context, notes, costs = self.begin(scheme)
         level, stages = context.run(self.cache)
-        notes = [*notes, *diagnostics(context.training, level, stages)]
+        notes = [*notes, *diagnostics(context.discretized, level, stages)]
         model = Model(str(scheme), repr(scheme), level, stages, tuple(notes), costs)
+        if scheme.constraints.forbid and (read := context.constraints.forbidden(model.attributes)):
+            raise scheme.resolve.fault(f"its decider reads {listed(read)}, in spite of forbid=")
         return replace(model, label_counts=count_labels(context.training.source, model.attributes))
 
     def mine(self, scheme: Scheme) -> Rules:
@@ -65,17 +71,25 @@ class Context:
     """What a resolver may draw on: the training rows, and the means to learn from them again."""
 
     scheme: Scheme
-    training: Training
+    discretized: Training
+    """The training rows with all of the discretiser's items, as the miner is given them."""
     may_skip: bool = True
+    items: Items | None = None
+    """The items of the resolver's rules, once those are known."""
+
+    @cached_property
+    def training(self) -> Training:
+        """The training rows, with the items numbered as in the resolver's rules."""
+        return self.discretized if self.items is None else self.discretized.with_items(self.items)
 
     def relearn(self, rows: Mask | Ints, resolve: Resolver) -> Level:
         """Run this scheme's miner, ordering and pruners on some rows, with the same items."""
         scheme = replace(self.scheme, resolve=resolve)
-        return replace(self, scheme=scheme, training=self.training[rows]).run(StageCache())[0]
+        return Context(scheme, self.discretized[rows], self.may_skip).run(StageCache())[0]
 
     def learn(self, rows: Mask | Ints, scheme: Scheme) -> Level:
         """Fit any scheme, with items of its own, on some rows."""
-        some = self.training[rows]
+        some = self.discretized[rows]
         scheme = replace(scheme, constraints=self.scheme.constraints.plus(scheme.constraints))
         training = _discretize(scheme, some.table, some.costs, some.jobs)
         return Context(scheme, training, self.may_skip).run(StageCache())[0]
@@ -86,17 +100,12 @@ class Context:
         for component, rules in self.rule_lists(cache):
             if not isinstance(component, Ordering):
                 stages.append(Stage(component.name, len(rules)))
-        rules, trimmed = cache.step("finish", self._finish, rules)
-        resolve = self.scheme.resolve
-        decider = cache.step(resolve, resolve, rules, self)
-        resolve.expect(Decider, decider)
-        if not decider.fits(rules):
-            raise resolve.fault(f"its {type(decider).__name__} does not fit the rules")
-        return Level(trimmed, decider), tuple(stages)
+        rules = cache.step("finish", self._finish, rules)
+        return cache.step(self.scheme.resolve, self._resolve, rules), tuple(stages)
 
     def rule_lists(self, cache: StageCache) -> Iterator[tuple[Component, Rules]]:
         """The miner, the ordering and each pruner, with the rules that it left."""
-        scheme, costs = self.scheme, self.training.costs
+        scheme, costs = self.scheme, self.discretized.costs
         # With two classes, costs leave the rules of a class in the same order of confidence.
         skip = self.may_skip and scheme.drops_redundant_rules(len(costs) > 2 and costs.max() > 1)
         yield scheme.mine, (rules := cache.step((scheme.mine, skip), self._mine, skip))
@@ -105,29 +114,62 @@ class Context:
         for pruner in scheme.prune:
             yield pruner, (rules := cache.step(pruner, self._prune, pruner, rules))
 
+    @cached_property
+    def constraints(self) -> BoundConstraints:
+        """The scheme's constraints, in the terms of these rows."""
+        return BoundConstraints(self.scheme.constraints, self.discretized.source)
+
     def _mine(self, skip: bool) -> Rules:
-        rules: Rules = self.scheme.mine(self.training.skipping(skip))
-        if not self.scheme.constraints.given:
-            return rules
-        return rules[BoundConstraints(self.scheme.constraints, self.training.source).met_by(rules)]
+        return self._constrained(self.scheme.mine(self.discretized.skipping(skip)))
 
     def _prune(self, pruner: Pruner, rules: Rules) -> Rules:
-        kept: Rules = pruner(rules, self.training.with_items(rules.items))
-        return kept
+        kept: Rules = pruner(rules, self.discretized.with_items(rules.items))
+        if kept.default_counts is rules.default_counts and not _same_list(kept, rules):
+            kept = kept.without_default()
+        return self._constrained(kept)
 
-    def _finish(self, rules: Rules) -> tuple[Rules, Rules]:
-        if self.training.barred_classes:
-            # The classes that have no rules can only be predicted for the rows that are left.
-            left = self.training.left_by(rules)
+    def _constrained(self, rules: Rules) -> Rules:
+        if not self.scheme.constraints.given or (met := self.constraints.met_by(rules)).all():
+            return rules
+        return rules[met].without_default()
+
+    def _finish(self, rules: Rules) -> Rules:
+        """The list as the model holds it: with its default class, and only the items it uses."""
+        training = self.discretized
+        # The classes that have no rules can only be predicted for the rows that are left.
+        if training.barred_classes or not rules.has_default:
+            left = training.left_by(rules)
             rules = rules.with_default(left) if left.any() else rules
-        trimmed = rules.trimmed()
-        return rules, trimmed.with_notes(*serial_columns(self.training, trimmed))
+        rules = rules.trimmed()
+        return rules.with_notes(*serial_columns(training, rules))
+
+    def _resolve(self, rules: Rules) -> Level:
+        resolve = self.scheme.resolve
+        decider = resolve.expect(Decider, resolve(rules, replace(self, items=rules.items)))
+        if not decider.fits(rules):
+            raise resolve.fault(f"its {type(decider).__name__} does not fit the rules")
+        # Dropping rules here would spoil what the decider has learned of them.
+        if self.scheme.constraints.given and not all(
+            self.constraints.conditions_met_by(level.rules).all()
+            for level in decider.further_levels
+        ):
+            raise resolve.fault("it made rules that do not meet forbid= or require=")
+        return Level(rules, decider)
 
 
 def _discretize(scheme: Scheme, table: Table, costs: Floats, jobs: int) -> Training:
     bound = BoundConstraints(scheme.constraints, table)
-    items = bound.items(scheme.discretize(table), table)
-    return bound.training(Training.of(table, items, costs, jobs))
+    items = scheme.discretize(table) if scheme.discretize else _labels_of(table)
+    return bound.training(Training.of(table, bound.items(items, table), costs, jobs))
+
+
+def _labels_of(table: Table) -> Items:
+    nominal = (pair for pair in table.features if pair[0].kind == "nominal")
+    return Items(condition for pair in nominal for condition in labels_seen(*pair))
+
+
+def _same_list(one: Rules, other: Rules) -> bool:
+    return one.items is other.items and np.array_equal(one.antecedents, other.antecedents)
 
 
 def _sort(ordering: Ordering, rules: Rules) -> Rules:

@@ -1,12 +1,13 @@
 """What became of one rule on its way through a scheme."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from math import inf, isfinite
+from typing import NamedTuple
 
 import numpy as np
 
 from rulelab.errors import InputError, suggest
-from rulelab.models.constraints import BoundConstraints
 from rulelab.models.fitting import Fitter
 from rulelab.rules.conditions import Condition, Interval, Missing, implies
 from rulelab.rules.items import Items
@@ -14,6 +15,7 @@ from rulelab.rules.listing import rules_from
 from rulelab.rules.reading import RULE_FORM, read_rule
 from rulelab.rules.rules import Rules
 from rulelab.rules.training import Training
+from rulelab.schemes.components import Component, RuleStage
 from rulelab.schemes.scheme import Scheme
 from rulelab.text import counted, quote
 
@@ -48,10 +50,22 @@ class Fate:
         return f"{self.rule}\n{verdict}: {self.reason}"
 
 
+class _Step(NamedTuple):
+    """A stage, the rules that it left, and the rule's place among them or -1."""
+
+    component: Component
+    rules: Rules
+    position: int
+
+    @property
+    def makes_conditions(self) -> bool:
+        return isinstance(self.component, RuleStage) and self.component.makes_conditions
+
+
 def fate_of(text: str, scheme: Scheme, fitter: Fitter) -> Fate:
     """Follow a rule through the stages. The fitter must skip no rule."""
     context, *_ = fitter.begin(scheme)
-    training = context.training
+    training = context.discretized
     keyed = text if text.lstrip()[:3].upper() == "IF " else f"IF {text}"
     if not (written := read_rule(keyed, training.source)):
         raise InputError(RULE_FORM)
@@ -60,23 +74,45 @@ def fate_of(text: str, scheme: Scheme, fitter: Fitter) -> Fate:
         raise InputError(f"No training row has the class {written.label!r}. {hint}")
     alone = rules_from([written], training)
     [line] = alone.lines()
-    if not BoundConstraints(scheme.constraints, training.source).met_by(alone).all():
+    if not context.constraints.met_by(alone).all():
         return Fate(line, "the constraints", "it does not meet classes=, forbid= or require=.")
 
-    before, position = None, -1
-    for component, after in context.rule_lists(fitter.cache):
-        items = sorted({_same(condition, after.items) for condition in written.conditions})
-        if items[0] < 0 and before is None and not scheme.mine.final:
-            absent = next(one for one in written.conditions if _same(one, after.items) < 0)
-            return Fate(line, scheme.discretize.name, _no_such_item(absent, training.items))
-        if (found := _position(after, items, classes.codes[written.label])) < 0:
-            on_items = training.with_items(after.items)
-            rule = alone if items[0] < 0 else on_items.rules([items], alone.label)
-            dropped = Dropped(rule, after if before is None else before, position, after, on_items)
-            reason = component.reason(dropped) or f"its job is this. {component.summary}"
-            return Fate(line, component.name, reason)
-        before, position = after, found
-    return Fate(line, None, f"it is rule {position + 1:,} of {counted(len(after), 'rule')}.")
+    wanted, label = written.conditions, classes.codes[written.label]
+    steps = [
+        _Step(component, rules, _position(rules, _numbers(wanted, rules.items), label))
+        for component, rules in context.rule_lists(fitter.cache)
+    ]
+    if (last := steps[-1]).position >= 0:
+        place = f"it is rule {last.position + 1:,} of {counted(len(last.rules), 'rule')}."
+        return Fate(line, None, place)
+
+    def dropped(before: _Step, after: _Step) -> Dropped:
+        rows, items = training.with_items(before.rules.items), _numbers(wanted, before.rules.items)
+        rule = alone if items[0] < 0 else rows.rules([items], alone.label)
+        return Dropped(rule, before.rules, before.position, after.rules, rows)
+
+    # A later stage may make a rule that an earlier one lacked, so the last to lose it answers.
+    for before, after in reversed([*pairwise(steps)]):
+        if before.position >= 0:
+            return Fate(line, after.component.name, _reason(after, dropped(before, after)))
+    absent = next((one for one in wanted if _same(one, training.items) < 0), None)
+    if absent is None:
+        return Fate(line, scheme.mine.name, _reason(steps[0], dropped(steps[0], steps[0])))
+    makers = [step for step in steps if step.makes_conditions]
+    if not makers:
+        name = scheme.discretize.name if scheme.discretize else "discretize=none"
+        return Fate(line, name, _no_such_item(absent, training.items))
+    maker = makers[-1]
+    said = maker.component.reason(dropped(maker, maker)) if maker is steps[0] else None
+    return Fate(line, maker.component.name, said or _not_made(absent, maker.rules.items))
+
+
+def _reason(step: _Step, dropped: Dropped) -> str:
+    return step.component.reason(dropped) or f"its job is this. {step.component.summary}"
+
+
+def _numbers(conditions: list[Condition], items: Items) -> list[int]:
+    return sorted({_same(condition, items) for condition in conditions})
 
 
 def _same(condition: Condition, items: Items) -> int:
@@ -95,13 +131,23 @@ def _position(rules: Rules, items: list[int], label: int) -> int:
 def _no_such_item(condition: Condition, items: Items) -> str:
     if isinstance(condition, Missing):
         return f"`{condition}` is a condition only with missing=true, and if a training row is so."
-    name = condition.attribute.name
-    others = [one for one in items.conditions if one.attribute.name == name]
-    if not others:
-        return f"it gives no condition on {quote(name)}, which is constant or has no cut."
+    if nearest := _nearest(condition, items):
+        return f"`{condition}` is none of its conditions. The nearest are: {nearest}."
+    name = quote(condition.attribute.name)
+    return f"it gives no condition on {name}, which is constant or has no cut."
+
+
+def _not_made(condition: Condition, items: Items) -> str:
+    said = "it makes conditions of its own, and made no such rule."
+    if _same(condition, items) < 0 and (nearest := _nearest(condition, items)):
+        return f"{said} The nearest to `{condition}` are: {nearest}."
+    return said
+
+
+def _nearest(condition: Condition, items: Items) -> str:
+    others = [one for one in items.conditions if one.attribute.name == condition.attribute.name]
     nearest = sorted(others, key=lambda one: _distance(one, condition))[:SHOWN_ITEMS]
-    listed = "; ".join(str(one) for one in others if one in nearest)
-    return f"`{condition}` is none of its conditions. The nearest are: {listed}."
+    return "; ".join(str(one) for one in others if one in nearest)
 
 
 def _distance(one: Condition, other: Condition) -> float:

@@ -41,8 +41,6 @@ def read_rules(text: str, origin: str, training: Training) -> Rules:
     if not listed and default is None:
         raise InputError(f"{origin} has no rule. {RULE_FORM}")
     rules = rules_from([rule for rule in listed if rule.label in training.classes.codes], training)
-    if (left := training.left_by(rules)).any():
-        rules = rules.with_default(left)
     return replace(
         rules, chosen_default=None if default is None else training.classes.codes.get(default)
     )

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from rulelab.arrays import Array, Bits, Floats, Ints, Mask
-from rulelab.data.table import Table
+from rulelab.data.conform import conform
+from rulelab.data.table import Attribute, Table
 from rulelab.rules.items import all_rows, renumber
 from rulelab.rules.rules import Rules
 from rulelab.ties import TOLERANCE
@@ -31,6 +32,17 @@ class Matches:
     def against(self, rules: Rules, rows: Mask | Ints) -> Matches:
         """Other rules, laid against some of these rows."""
         return Matches(rules, self._source, self._rows[rows])
+
+    def values(self, attribute: Attribute) -> Array:
+        """The rows' own values of an attribute of the rules, or of a table that the decider holds.
+
+        A label is its position in `attribute.labels`: -1 if missing, and one past the last if new.
+        """
+        if attribute.name == self.rules.classes.name:
+            raise LookupError("the class of a row to decide is not known")
+        if attribute.name not in self._source.positions:
+            raise LookupError(f"to read {attribute.name!r}, it must hold a Table with that column")
+        return conform(self._source, attribute)[self._rows]
 
     def top(self, places: int) -> Ints:
         """Rows x places: the highest-ranked matching rules, padded with -1."""

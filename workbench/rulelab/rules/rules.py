@@ -105,8 +105,20 @@ class Rules:
         return int((self.default_counts * self.costs).argmax())
 
     def with_default(self, counts: Ints) -> Rules:
-        """The same rules, with the majority of these per-class counts as the default class."""
-        return replace(self, default_counts=counts)
+        """The same rules, with the majority of these per-class counts as the default class.
+
+        It holds for this very list: a later stage that changes the list drops it.
+        """
+        return replace(self, default_counts=np.array(counts))
+
+    def without_default(self) -> Rules:
+        """The same rules, with the default class left open, as `Training.rules` makes them."""
+        return replace(self, default_counts=self.class_sizes)
+
+    @property
+    def has_default(self) -> bool:
+        """Whether `with_default` was called. Until then, `class_sizes` itself stands in."""
+        return self.default_counts is not self.class_sizes
 
     def with_columns(self, **columns: Array) -> Rules:
         """The same rules, with further columns."""

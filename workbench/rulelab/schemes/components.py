@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from math import nan
 from numbers import Real
-from typing import Any, ClassVar, Generic, Literal, Self, TypeVar, overload
+from typing import Any, ClassVar, Generic, Literal, Self, SupportsIndex, TypeVar, overload
 
 import numpy as np
 
@@ -98,6 +100,14 @@ class Component:
         """The component in the scheme language, with every option."""
         return self._called({name: written(value) for name, value in self.values.items()})
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """Pickle finds a function by its name, but a decorator gave that name to the component."""
+        module, name = self.function.__module__, self.function.__qualname__
+        declared = getattr(sys.modules.get(module), name, None)
+        if not isinstance(declared, Component) or declared.function is not self.function:
+            return super().__reduce_ex__(protocol)
+        return _unpickled, (module, name, self.values, self.plugin)
+
     def brief(self, changes: Mapping[str, str] | None = None) -> str:
         """The same without the options that are at their defaults, and with any new texts."""
         texts = {name: briefly(value) for name, value in self.values.items()} | dict(changes or {})
@@ -125,6 +135,11 @@ class Component:
     def _declared(self, trait: Any) -> Any:
         """A declaration is a plain value, or a function of the options."""
         return self._apply(trait) if callable(trait) else trait
+
+
+def _unpickled(module: str, name: str, values: Mapping[str, Any], plugin: str) -> Component:
+    declared: Component = getattr(import_module(module), name)
+    return replace(declared, values=values, plugin=plugin)
 
 
 @dataclass(frozen=True, repr=False)
@@ -187,11 +202,21 @@ class Discretizer(Component):
 
 
 @dataclass(frozen=True, repr=False)
-class Miner(Component):
+class RuleStage(Component):
+    """A miner or a pruner."""
+
+    makes_conditions: bool = False
+    """Declares that its rules may hold conditions other than the items that it is given."""
+
+
+@dataclass(frozen=True, repr=False)
+class Miner(RuleStage):
     kind, inputs, returns = "miner", 1, Rules
 
     final: bool = False
     """Declares that its rules stand as they are: in a preset it displaces order and pruners."""
+    learns: bool = True
+    """False if its rules come from elsewhere, so that a cross-validation cannot test them."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -210,7 +235,7 @@ Redundant = Literal["dropped", "filtered", "filtered without costs", "unknown"]
 
 
 @dataclass(frozen=True, repr=False)
-class Pruner(Component):
+class Pruner(RuleStage):
     kind, inputs, returns = "pruner", 2, Rules
 
     redundant: Redundant | Callable[..., Redundant] = "unknown"

@@ -22,7 +22,7 @@ from rulelab.schemes.values import parts_of, written
 SLOTS = {
     option.name: option
     for option in (
-        Option("discretize", Discretizer),
+        Option("discretize", Discretizer, optional=True),
         Option("mine", Miner),
         Option("order", Ordering, optional=True),
         Option("prune", Pruner, optional=True, many=True),
@@ -80,7 +80,8 @@ class Scheme:
 
     kind: ClassVar[str] = "scheme"
 
-    discretize: Discretizer
+    discretize: Discretizer | None
+    """With none, the labels are the only items."""
     mine: Miner
     order: Ordering | None
     prune: tuple[Pruner, ...]
