@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import rulelab
-from rulelab.threads import cores
+from rulelab import threads
 
 FILES = {
     "constants.py": "STEP = 1",
@@ -95,4 +95,5 @@ def test_a_disk_that_fills_up_is_not_fatal(run):
 @pytest.mark.parametrize("jobs", [None, -1, 8])
 def test_a_cpu_quota_is_heeded(jobs, monkeypatch):
     monkeypatch.setattr("loky.backend.context._cpu_count_cgroup", lambda _: 1)
-    assert cores(jobs) == 1
+    monkeypatch.setattr(threads, "available_cores", threads.available_cores.__wrapped__)
+    assert threads.cores(jobs) == 1

@@ -17,18 +17,24 @@ Result = TypeVar("Result")
 
 
 def cores(jobs: int | None) -> int:
-    """The number of cores to use: `jobs`, or for None or -1 all that this process may.
-
-    That heeds its affinity and a container's CPU quota.
-    """
-    from loky import cpu_count
-
-    available: int = cpu_count()
+    """The number of cores to use: `jobs`, or for None or -1 all that this process may."""
+    available = available_cores(os.getpid())
     if jobs is None or jobs == -1:
         return available
     if not isinstance(jobs, Integral) or jobs < 1:
         raise InputError(f"jobs must be a whole number of 1 or more, or -1 for all, not {jobs!r}.")
     return min(int(jobs), available)
+
+
+@lru_cache(maxsize=1)
+def available_cores(process: int) -> int:
+    """The cores that a process's affinity and its container's CPU quota allow.
+
+    Reading the quota would add a tenth to a small fit, so each process does it once.
+    """
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 def in_threads(
