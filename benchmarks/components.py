@@ -40,7 +40,7 @@ def runs(table):
     print(f"{len(train):,} rows, {len(mined):,} mined rules, {len(kept):,} of ICAR's")
 
     def resolve(text):
-        decider = lookup(Resolver, text)(kept, Context(icar, training))
+        decider = lookup(Resolver, text)(kept, Context(icar, training, items=kept.items))
         decider.decide(rulelab.Matches(kept, test, np.arange(len(test))))
 
     return {

@@ -103,9 +103,8 @@ def _sample(gradients: Array, hessians: Array) -> tuple[Ints, Ints, float]:
             carry -= least
             scale = max(least / size, 1.0) / unit
             rows[count] = row
-            terms[count] = (np.int64(gradients[row] * scale) << HALF) + np.int64(
-                hessians[row] * scale
-            )
+            gradient, hessian = np.int64(gradients[row] * scale), np.int64(hessians[row] * scale)
+            terms[count] = (gradient << HALF) + hessian
             count += 1
     return rows[:count], terms[:count], unit
 

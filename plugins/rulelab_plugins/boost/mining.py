@@ -71,7 +71,7 @@ def gradient(
 
 
 def _tidied(training: Training, antecedents: Ints, labels: Ints, points: Floats) -> Rules:
-    """The rules, most confident first: each once, and none that matches only invented rows."""
+    """The rules, most confident first: each once, and none that matches only synthetic rows."""
     items, antecedents = _with_ranges(training.items, antecedents)
     distinct, which = np.unique(np.column_stack([antecedents, labels]), axis=0, return_inverse=True)
     points = np.bincount(which.ravel(), points).astype(np.float64).round(DECIMALS)

@@ -119,19 +119,16 @@ def lasso(
             for _ in range(MAX_ROUNDS):
                 gain = 0.0
                 for at in range(len(rules)):
-                    rule, hessian = (
-                        rules[at],
-                        rule_hessians[at] * (1 - rule_hessians[at] / sum_hessians),
-                    )
+                    rule = rules[at]
+                    hessian = rule_hessians[at] * (1 - rule_hessians[at] / sum_hessians)
                     if hessian <= 1e-12:
                         continue
                     descent = _sum(residuals, members, starts[at], starts[at + 1])
                     descent -= rule_hessians[at] * sum_residuals / sum_hessians
                     now = points[rule, label] + steps[at]
                     target = descent + hessian * now
-                    step = (
-                        np.sign(target) * max(abs(target) - l1_weights[rule], 0.0) / hessian - now
-                    )
+                    shrunk = np.sign(target) * max(abs(target) - l1_weights[rule], 0.0)
+                    step = shrunk / hessian - now
                     if step:
                         for pattern in members[starts[at] : starts[at + 1]]:
                             residuals[pattern] -= step * hessians[pattern]

@@ -27,7 +27,7 @@ class Training(BinnedRows):
     """Sets of items. Every rule must hold an item from each."""
 
     def with_items(self, items: Items) -> Training:
-        """The same rows with other items, for rules whose miner made conditions of its own."""
+        """The same rows with other items, such as the conditions that a stage makes itself."""
         if items is self.items:
             return self
         return replace(self, items=items, bins=items.bins(self.source, self.rows), required=())
