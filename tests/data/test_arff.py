@@ -14,8 +14,8 @@ import pytest
 from rulelab import FitWarning
 from rulelab.data import options
 from rulelab.data.arff import rows
+from rulelab.data.attribute import Attribute
 from rulelab.data.load import load, read
-from rulelab.data.table import Attribute
 from rulelab.errors import InputError
 
 CASES = Path(__file__).parent / "arff_cases"

@@ -5,8 +5,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from rulelab.data.attribute import Attribute
 from rulelab.data.load import read
-from rulelab.data.table import Attribute
 from rulelab.errors import InputError
 
 SIZE, DAY = Attribute("size", "numeric"), Attribute("day", "date")

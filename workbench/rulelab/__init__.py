@@ -5,7 +5,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from rulelab.data.table import Attribute, Table
+from rulelab.data.attribute import Attribute
+from rulelab.data.table import Table
 from rulelab.errors import InputError, PluginError, needing, suggest
 from rulelab.experiments.curves import mean_auc
 from rulelab.experiments.learners import Predictor, fit_estimator

@@ -9,8 +9,9 @@ from typing import Any
 
 from rulelab import defaults
 from rulelab.arrays import Ints
+from rulelab.data.attribute import Label
 from rulelab.data.load import Source, borrow, load
-from rulelab.data.table import Label, Table
+from rulelab.data.table import Table
 from rulelab.errors import InputError, PluginError, suggest
 from rulelab.experiments.learners import as_learner
 from rulelab.experiments.metrics import metric_named

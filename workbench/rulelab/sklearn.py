@@ -8,8 +8,9 @@ import pandas as pd
 
 from rulelab import api, defaults
 from rulelab.arrays import Array, Floats
+from rulelab.data.attribute import Attribute, label_text
 from rulelab.data.load import read
-from rulelab.data.table import Attribute, Table, label_text
+from rulelab.data.table import Table
 from rulelab.errors import needing
 from rulelab.models.costs import Costs
 from rulelab.models.explanations import Explanations

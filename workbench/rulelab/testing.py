@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 from rulelab import defaults
-from rulelab.data.table import Attribute, Table
+from rulelab.data.attribute import Attribute
+from rulelab.data.table import Table
 from rulelab.errors import PluginError
 from rulelab.experiments.learners import unlabelled
 from rulelab.experiments.protocols import Protocol

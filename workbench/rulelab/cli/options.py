@@ -89,6 +89,9 @@ class Loading(Reading):
     ignore: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="A column to leave out. Repeatable.")
     ] = None
+    weight: Annotated[
+        str | None, Option(metavar="COLUMN", help="A column that has each row's importance.")
+    ] = None
     ignore_weights: Annotated[
         bool, Option("--ignore-weights", help="Count every row once, whatever its weight.")
     ] = False

@@ -12,9 +12,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rulelab.arrays import Array, Ints, Mask
+from rulelab.data.attribute import Attribute, Label, label_text
 from rulelab.data.dates import date_text, time_text
 from rulelab.data.spelling import SECONDS
-from rulelab.data.table import Attribute, Label, label_text
 
 Typed: TypeAlias = tuple[Attribute, Array]
 Value: TypeAlias = Label | datetime | time | timedelta | None

@@ -5,13 +5,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from rulelab.arrays import Floats
+from rulelab.data.attribute import Attribute
 from rulelab.data.cells import Typed
 from rulelab.data.convert import convert
 from rulelab.data.inference import infer
 from rulelab.data.options import FileOptions, column_type, column_types, missing_markers
 from rulelab.data.source import Opened
 from rulelab.data.spelling import Spelling
-from rulelab.data.table import Attribute, Table, find_column
+from rulelab.data.table import Table, find_column
 from rulelab.data.target import made_class
 from rulelab.errors import InputError
 from rulelab.notes import Note
@@ -81,6 +85,21 @@ class Columns:
         """A column as the labels that it would have if it did not look like numbers."""
         column = self.source.fetch(self.position(name), True)
         return infer(column, name, "nominal", self._spelling(name, Spelling()), self.source)[0]
+
+    def weights(self, name: str) -> Floats:
+        """A column as the rows' weights, times any that the source gives them."""
+        column = self.source.fetch(self.position(name), False)
+        spelling = self._spelling(name, Spelling(declared=True))
+        (_, weights), _ = infer(column, name, "numeric", spelling, self.source)
+        if (unfit := ~(np.isfinite(weights) & (weights >= 0))).any():
+            row = int(unfit.argmax())
+            found = "is missing" if np.isnan(weights[row]) else f"is {weights[row]:g}"
+            raise InputError(
+                f"{self.source.place(row)}: the weight {name!r} {found}, but must be a number of 0"
+                " or more."
+            )
+        weighted: Floats = weights * self.source.weights
+        return weighted
 
     def like(self, attributes: Sequence[Attribute]) -> Table:
         """The table of just these columns, each read as it was in training."""

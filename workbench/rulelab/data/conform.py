@@ -3,7 +3,8 @@
 import numpy as np
 
 from rulelab.arrays import Array
-from rulelab.data.table import MISSING, Attribute, Table
+from rulelab.data.attribute import MISSING, Attribute
+from rulelab.data.table import Table
 from rulelab.errors import InputError
 
 

@@ -11,13 +11,13 @@ import numpy as np
 from rulelab.arrays import Floats
 from rulelab.data import dates
 from rulelab.data.aliases import whole_forms
+from rulelab.data.attribute import Attribute, label_text
 from rulelab.data.cells import CONTAINERS, Column, Loose, Text, Typed, loosen, plain_value
 from rulelab.data.labels import as_known_labels, label_code
 from rulelab.data.numbers import plain_number, read_numbers, unit_key
 from rulelab.data.plain_text import iso_dates, plain_numbers
 from rulelab.data.source import Opened
 from rulelab.data.spelling import BLANKS, SECONDS, TRUTHS, MisreadError, Spelling, not_available
-from rulelab.data.table import Attribute, label_text
 from rulelab.errors import InputError, suggest
 from rulelab.text import excerpt
 

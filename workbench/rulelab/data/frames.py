@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from rulelab.data.attribute import Attribute
 from rulelab.data.cells import Column, Loose, factorize
 from rulelab.data.labels import declared
 from rulelab.data.numbers import widened
 from rulelab.data.options import check_cells
 from rulelab.data.source import Opened, Request
 from rulelab.data.spelling import SECONDS, Spelling
-from rulelab.data.table import Attribute
 from rulelab.errors import InputError
 
 SECOND = np.timedelta64(1, "s")

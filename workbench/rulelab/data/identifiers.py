@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from rulelab.arrays import Array
-from rulelab.data.table import Attribute, Table
+from rulelab.data.attribute import Attribute
+from rulelab.data.table import Table
 
 MIN_VALUES = 10
 MIN_DISTINCT_SHARE = 0.9

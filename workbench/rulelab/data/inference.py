@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from rulelab.data.aliases import case_counts
+from rulelab.data.attribute import Attribute, Kind
 from rulelab.data.cells import Column, Loose, Text, Typed, loosen
 from rulelab.data.convert import cleaned, convert, plain_column, type_option
 from rulelab.data.kinds import kind_of
 from rulelab.data.labels import as_known_labels, as_labels, merged, retyped, truths
 from rulelab.data.source import Opened
 from rulelab.data.spelling import Spelling, not_available
-from rulelab.data.table import Attribute, Kind
 from rulelab.notes import Note
 from rulelab.text import listed, quote
 

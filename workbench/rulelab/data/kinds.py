@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 
 from rulelab.data import dates
+from rulelab.data.attribute import Kind
 from rulelab.data.cells import Loose, Value
 from rulelab.data.numbers import amount
 from rulelab.data.spelling import not_available
-from rulelab.data.table import Kind
 
 Shape = Literal["", "label", "number", "zero-led", "worded", "date", "period", "time"]
 FEW_LABELS = 20

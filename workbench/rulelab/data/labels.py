@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from rulelab.data.aliases import YES_OR_NO, as_seen, cases, is_code, spelled_number
+from rulelab.data.attribute import MISSING, Attribute, Label, label_text
 from rulelab.data.cells import Loose, Typed, plain_label, plain_value
 from rulelab.data.spelling import TRUTHS, Spelling
-from rulelab.data.table import MISSING, Attribute, Label, label_text
 from rulelab.errors import InputError
 
 

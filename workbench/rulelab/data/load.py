@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import numpy as np
 
+from rulelab.data.attribute import Attribute
 from rulelab.data.cells import Loose, Typed
 from rulelab.data.columns import Columns
 from rulelab.data.frames import open_frame
 from rulelab.data.options import FileOptions, check_options, listed
 from rulelab.data.source import Opened, Request, table_source
 from rulelab.data.spelling import not_available
-from rulelab.data.table import Attribute, Table
+from rulelab.data.table import Table
 from rulelab.data.target import choose_class, compared_column
 from rulelab.errors import InputError
 from rulelab.notes import Note, warn
@@ -38,6 +39,7 @@ def load(
     *,
     target: str | None = None,
     ignore: str | Iterable[str] | None = (),
+    weight: str | None = None,
     ignore_weights: bool = False,
     **options: Unpack[FileOptions],
 ) -> Table:
@@ -45,27 +47,32 @@ def load(
 
     `target` names the class, or makes one, as "price > 200000" does. By default it is the last
     attribute if that is nominal, else the one named "class"; a table keeps the class that it has.
-    `ignore` names a column, or several, to leave out unread. `ignore_weights` gives every row the
-    weight 1. The `options` are `types`, `nominal`, `missing`, `header`, `skip`, `separator`,
+    `ignore` names a column, or several, to leave out unread. `weight` names a column that has each
+    row's importance, and `ignore_weights` gives every row the weight 1.
+
+    The `options` are `types`, `nominal`, `missing`, `header`, `skip`, `separator`,
     `decimal`, `encoding` and `sheet`: see `FileOptions`.
     """
-    table = borrow(source, target, ignore, **options)
+    table = borrow(source, target, ignore, weight, **options)
     if not isinstance(source, str | PathLike | Table):
         # The table must outlast later changes to the frame.
         table = replace(table, columns=tuple(np.array(column) for column in table.columns))
-    return replace(table, weights=np.ones(len(table))) if ignore_weights else table
+    if ignore_weights:
+        return replace(table, weights=np.ones(len(table)), weight_column=None)
+    return table
 
 
 def borrow(
     source: Source,
     target: str | None = None,
     ignore: str | Iterable[str] | None = (),
+    weight: str | None = None,
     **options: Unpack[FileOptions],
 ) -> Table:
     """The same as `load`, for a table that is done with at once. It may share a frame's memory."""
     ignored, target = set(listed(ignore)), None if target is None else str(target)
     if isinstance(source, Table) and source.target is not None:
-        if not (target or ignored or options):
+        if not (target or ignored or weight or options):
             # What a table has worked out is forgotten, as its cells may change.
             return replace(source)
         if target is None and source.class_attribute.name not in ignored:
@@ -85,7 +92,17 @@ def borrow(
         raise InputError(
             f"{opened.origin} has only one column. Name its separator with --separator."
         )
-    table = columns.inferred(ignored)
+    if weight is None and opened.weight not in {*ignored, target}:
+        weight = opened.weight
+    if weight is not None and (weight in ignored or weight == target):
+        raise InputError(
+            f"The column {weight!r} cannot be the weight if it is the class or ignored."
+        )
+    table = columns.inferred(ignored if weight is None else {*ignored, weight})
+    if weight is not None:
+        table = replace(table, weights=columns.weights(weight), weight_column=weight)
+    elif isinstance(source, Table):
+        table = replace(table, weight_column=source.weight_column)
     table = choose_class(table, target, lambda name: _text_class(columns, table, name))
     table = replace(table, notes=(*table.notes, *_doubtful_class(table, opened)))
     warn((note for note in table.notes if not isinstance(source, Table)), depth=2)

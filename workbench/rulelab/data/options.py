@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple, TypedDict
 
+from rulelab.data.attribute import Kind
 from rulelab.data.dates import check_pattern
-from rulelab.data.table import Kind
 from rulelab.errors import InputError, suggest
 
 MAX_BYTES = 2 << 30

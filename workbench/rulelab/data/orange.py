@@ -40,6 +40,8 @@ def open_orange(file: File, request: Request) -> Opened:
         role = {word[0] for word in "".join(roles[at : at + 1]).split() if "=" not in word}
         if "c" in role and source.target is None:
             source.target = name
+        elif "w" in role and source.weight is None:
+            source.weight = name
         elif role:
             source.passive.add(at)
     return source

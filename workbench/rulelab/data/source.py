@@ -78,6 +78,7 @@ class Opened:
     """Gives a column of a Parquet file as it is stored."""
     types: dict[str, str] = field(default_factory=dict)
     target: str | None = None
+    weight: str | None = None
     notes: list[Note] = field(default_factory=list)
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rulelab.arrays import Mask
 
 if TYPE_CHECKING:
-    from rulelab.data.table import Attribute
+    from rulelab.data.attribute import Attribute
 
 BLANKS = ("", "?")
 # What programs write for a missing value. Among labels these are labels: NA is also Namibia.

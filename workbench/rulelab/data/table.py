@@ -2,39 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rulelab.arrays import Array, Floats, Ints
-from rulelab.data.aliases import Alias, aliases
-from rulelab.data.dates import date_text, time_text
-from rulelab.data.numbers import with_unit
-from rulelab.data.spelling import Spelling
+from rulelab.data.attribute import MISSING, Attribute, label_array
 from rulelab.errors import InputError, suggest
 from rulelab.notes import Note
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Label = str | int | float | bool
-Kind = Literal["nominal", "numeric", "date", "time"]
-MISSING = -1
 MAX_ROWS = 50_000_000
-
-
-def label_text(label: Label) -> str:
-    """The text by which a label is shown and matched. A number is as short as is exact."""
-    return repr(float(label) + 0.0).removesuffix(".0") if isinstance(label, float) else str(label)
-
-
-def label_array(labels: tuple[Label, ...]) -> Array:
-    """Labels as an array: of their own type if all are numbers or truths, else of objects."""
-    types = {type(label) for label in labels}
-    return np.array(labels, dtype=None if len(types) == 1 and str not in types else object)
 
 
 def find_column(table: str, positions: dict[str, int], name: str) -> int:
@@ -42,55 +25,6 @@ def find_column(table: str, positions: dict[str, int], name: str) -> int:
     if name not in positions:
         raise InputError(f"{table} has no column {name!r}. {suggest(name, positions)}")
     return positions[name]
-
-
-@dataclass(frozen=True)
-class Attribute:
-    """A column's name, its type, and how its cells are written.
-
-    A nominal column holds int32 positions in `labels`, with -1 for a missing value. A numeric
-    column holds float64, with NaN; so does a date column, in seconds since 1970 (UTC), and a time
-    column, in seconds since midnight.
-    """
-
-    name: str
-    kind: Kind
-    labels: tuple[Label, ...] = ()
-    spelling: Spelling = field(default=Spelling(), compare=False)
-
-    @cached_property
-    def texts(self) -> tuple[str, ...]:
-        """The labels as text. No two are the same."""
-        return tuple(map(label_text, self.labels))
-
-    @cached_property
-    def codes(self) -> dict[str, int]:
-        """Each label's position, by its text."""
-        return {text: code for code, text in enumerate(self.texts)}
-
-    @cached_property
-    def aliases(self) -> dict[Alias, list[int]]:
-        """The positions of the labels for which each other text or number may stand."""
-        return aliases(self.texts, self.spelling.caseless)
-
-    @cached_property
-    def label_type(self) -> type:
-        """The one type that all labels can have in a database column."""
-        types = {type(label) for label in self.labels}
-        return types.pop() if len(types) == 1 else float if types == {int, float} else str
-
-    def show(self, value: float) -> str:
-        """One value of such a column, as its owner would write it."""
-        if self.kind == "nominal":
-            return self.texts[int(value)]
-        if self.kind == "numeric":
-            return with_unit(label_text(float(value)), self.spelling)
-        return date_text(value) if self.kind == "date" else time_text(value)
-
-    def missing(self, column: Array) -> Array:
-        """Which of a column's values are missing."""
-        missing: Array = column == MISSING if self.kind == "nominal" else np.isnan(column)
-        return missing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,6 +44,8 @@ class Table:
     """What its reader has to remark."""
     absent_classes: tuple[str, ...] = ()
     """The labels that were taken out of the class attribute, since no row has them."""
+    weight_column: str | None = None
+    """The column that the weights are from, if they are. Then only their ratios count."""
 
     def __len__(self) -> int:
         return len(self.weights)

@@ -8,10 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from rulelab.arrays import Array, Ints
+from rulelab.data.attribute import MISSING, Attribute, label_text
 from rulelab.data.cells import Typed
 from rulelab.data.convert import type_option, value_of
 from rulelab.data.spelling import Spelling
-from rulelab.data.table import MISSING, Attribute, Table, label_text
+from rulelab.data.table import Table
 from rulelab.errors import InputError
 
 MOST_CLASSES, LEAST_ROWS = 20, 5

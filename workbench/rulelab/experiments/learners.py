@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from rulelab.arrays import Array, Floats
+from rulelab.data.attribute import MISSING
 from rulelab.data.conform import conform
-from rulelab.data.table import MISSING, Table
+from rulelab.data.table import Table
 from rulelab.schemes.components import Learner
 
 MOST_LABELS = 1000

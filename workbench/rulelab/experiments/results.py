@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from rulelab.arrays import Floats, Ints
-from rulelab.data.table import Attribute
+from rulelab.data.attribute import Attribute
 from rulelab.experiments.metrics import metric_named
 from rulelab.experiments.trials import Failure, Predictions, Tally, Trial, pooled_confusion
 from rulelab.notes import Note

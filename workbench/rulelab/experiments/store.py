@@ -13,8 +13,8 @@ from typing import Any
 
 from rulelab.errors import InputError
 from rulelab.experiments.trials import Predictions, RuleFigures, Tally, Trial
-from rulelab.models.model import Stage
 from rulelab.models.model_file.schema import from_plain, to_plain
+from rulelab.models.state import Stage
 
 FILE_NAME = "trials.sqlite"
 SECONDS_TO_WAIT = 600

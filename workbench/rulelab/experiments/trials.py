@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulelab.arrays import Floats, Ints, Mask
-from rulelab.models.model import Stage
+from rulelab.models.state import Stage
 from rulelab.notes import Note
 
 

@@ -8,11 +8,11 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
+from rulelab.data.attribute import Attribute, label_text
 from rulelab.data.convert import missing_texts, missing_values
 from rulelab.data.dates import EPOCH
 from rulelab.data.labels import texts_for
 from rulelab.data.spelling import BLANKS
-from rulelab.data.table import Attribute, label_text
 from rulelab.errors import InputError
 from rulelab.models.deciders import Cutoff, FirstMatch
 from rulelab.models.decisions import Decisions

@@ -10,7 +10,7 @@ from math import inf, log
 
 import numpy as np
 
-from rulelab.data.table import Attribute, Label, label_text
+from rulelab.data.attribute import Attribute, Label, label_text
 from rulelab.errors import InputError
 from rulelab.exports import sql_cells
 from rulelab.exports.sql_text import NEWLINE_IN_TEXT, ROW, indented, name, number, text

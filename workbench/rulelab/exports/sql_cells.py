@@ -11,11 +11,11 @@ from math import floor, isfinite
 from sys import float_info
 
 from rulelab.data.aliases import as_seen, spelled_number
+from rulelab.data.attribute import Attribute, label_text
 from rulelab.data.convert import missing_texts, missing_values
 from rulelab.data.dates import MICRO, swaps_iso
 from rulelab.data.labels import texts_for
 from rulelab.data.spelling import BLANKS, NOT_AVAILABLE
-from rulelab.data.table import Attribute, label_text
 from rulelab.errors import InputError
 from rulelab.exports.sql_text import ROW, among, indented, name, number, text
 

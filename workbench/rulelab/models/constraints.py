@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from rulelab.arrays import Mask
-from rulelab.data.table import Attribute, Table
+from rulelab.data.attribute import Attribute
+from rulelab.data.table import Table
 from rulelab.errors import InputError, suggest
+from rulelab.rules.condition_text import read_attribute_or_condition
 from rulelab.rules.conditions import Condition, Interval, Missing, implies
 from rulelab.rules.items import Items
-from rulelab.rules.reading import read_attribute_or_condition
 from rulelab.rules.rules import Rules
 from rulelab.rules.training import Training
 from rulelab.schemes.scheme import Constraints, Scheme

@@ -8,7 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from rulelab.arrays import Array, Floats
-from rulelab.data.table import Attribute, Label, Table, label_text
+from rulelab.data.attribute import Attribute, Label, label_text
+from rulelab.data.table import Table
 from rulelab.errors import InputError, suggest
 
 Costs = Mapping[Any, float] | Literal["balanced"] | None

@@ -13,7 +13,7 @@ from typing import Literal
 import numpy as np
 
 from rulelab.arrays import Floats, Ints, Mask
-from rulelab.data.table import label_text
+from rulelab.data.attribute import label_text
 from rulelab.errors import InputError
 from rulelab.models.decisions import Decisions, Evidence
 from rulelab.rules.matches import Matches

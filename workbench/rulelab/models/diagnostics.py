@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from rulelab.arrays import Array
+from rulelab.data.attribute import Attribute
 from rulelab.data.identifiers import is_serial
-from rulelab.data.table import Attribute
 from rulelab.models.deciders import Level, Points
-from rulelab.models.model import Stage
+from rulelab.models.state import Stage
 from rulelab.notes import Note
 from rulelab.rules.rules import Rules
 from rulelab.rules.training import Training

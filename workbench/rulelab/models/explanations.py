@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rulelab.data.table import Label, label_text
+from rulelab.data.attribute import Label, label_text
 from rulelab.models.deciders import Level
 from rulelab.models.decisions import Evidence
 from rulelab.rules.matches import Matches

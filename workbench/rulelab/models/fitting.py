@@ -13,9 +13,10 @@ from rulelab.models.costs import Costs, class_costs, row_multiples
 from rulelab.models.deciders import Decider, Level
 from rulelab.models.diagnostics import diagnostics, serial_columns
 from rulelab.models.label_counts import count_labels
-from rulelab.models.model import Model, Stage
+from rulelab.models.model import Model
 from rulelab.models.preparation import prepare
 from rulelab.models.stage_cache import StageCache
+from rulelab.models.state import Stage
 from rulelab.notes import Note
 from rulelab.rules.conditions import labels_seen
 from rulelab.rules.items import Items

@@ -9,8 +9,9 @@ from hashlib import blake2b
 import numpy as np
 
 from rulelab.data.aliases import aliases_of
+from rulelab.data.attribute import Attribute
 from rulelab.data.spelling import BLANKS
-from rulelab.data.table import Attribute, Table
+from rulelab.data.table import Table
 
 
 @dataclass(frozen=True)

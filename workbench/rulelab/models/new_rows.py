@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from rulelab.arrays import Array, Ints
-from rulelab.data.table import Attribute, Table
+from rulelab.data.attribute import Attribute
+from rulelab.data.table import Table
 from rulelab.models.label_counts import LabelCounts
 from rulelab.notes import Note
 from rulelab.text import counted, listed, quote

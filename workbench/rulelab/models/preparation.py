@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from rulelab.data.attribute import MISSING
 from rulelab.data.convert import type_option
 from rulelab.data.identifiers import identifiers
-from rulelab.data.table import MISSING, Table
+from rulelab.data.table import Table
 from rulelab.errors import InputError
 from rulelab.notes import Note
 from rulelab.rules.conditions import seen_bins

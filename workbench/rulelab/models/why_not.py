@@ -9,10 +9,11 @@ import numpy as np
 
 from rulelab.errors import InputError, suggest
 from rulelab.models.fitting import Fitter
+from rulelab.rules.condition_text import RULE_FORM
 from rulelab.rules.conditions import Condition, Interval, Missing, implies
 from rulelab.rules.items import Items
 from rulelab.rules.listing import rules_from
-from rulelab.rules.reading import RULE_FORM, read_rule
+from rulelab.rules.reading import read_rule
 from rulelab.rules.rules import Rules
 from rulelab.rules.training import Training
 from rulelab.schemes.components import Component, RuleStage

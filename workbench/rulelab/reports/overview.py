@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from rulelab.arrays import Array
+from rulelab.data.attribute import Attribute
 from rulelab.data.dates import ORDERS
 from rulelab.data.identifiers import identifiers
-from rulelab.data.table import Attribute, Table
+from rulelab.data.table import Table
 from rulelab.reports.layout import columns, percent, sections
 from rulelab.text import counted, listed, printable, quote
 

@@ -9,7 +9,8 @@ from typing import Self
 import numpy as np
 
 from rulelab.arrays import Array, Bits, Floats, Ints, Mask
-from rulelab.data.table import Attribute, Table
+from rulelab.data.attribute import Attribute
+from rulelab.data.table import Table
 from rulelab.rules.items import Items, all_rows, renumber, word_starts
 from rulelab.threads import by_column, in_threads
 

@@ -10,7 +10,7 @@ from sys import float_info
 import numpy as np
 
 from rulelab.arrays import Ints, Mask
-from rulelab.data.table import Attribute
+from rulelab.data.attribute import Attribute
 from rulelab.text import quote
 
 

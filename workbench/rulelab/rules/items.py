@@ -10,8 +10,9 @@ from math import isfinite
 import numpy as np
 
 from rulelab.arrays import BLOCK, Array, Bits, Floats, Ints, empty_bits
+from rulelab.data.attribute import Attribute
 from rulelab.data.conform import conform
-from rulelab.data.table import Attribute, Table
+from rulelab.data.table import Table
 from rulelab.rules.conditions import (
     Condition,
     Differs,

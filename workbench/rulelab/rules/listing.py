@@ -7,9 +7,10 @@ from math import inf
 import numpy as np
 
 from rulelab.errors import InputError, suggest
+from rulelab.rules.condition_text import RULE_FORM
 from rulelab.rules.conditions import Condition
 from rulelab.rules.items import Items
-from rulelab.rules.reading import RULE_FORM, WrittenRule, read_rule
+from rulelab.rules.reading import WrittenRule, read_rule
 from rulelab.rules.rules import Rules
 from rulelab.rules.training import Training
 

@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from rulelab.arrays import Array, Bits, Floats, Ints, Mask
+from rulelab.data.attribute import Attribute
 from rulelab.data.conform import conform
-from rulelab.data.table import Attribute, Table
+from rulelab.data.table import Table
 from rulelab.rules.items import all_rows, renumber
 from rulelab.rules.rules import Rules
 from rulelab.ties import TOLERANCE

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rulelab.arrays import Array, Floats, Ints, Mask
-from rulelab.data.table import Attribute, label_array
+from rulelab.data.attribute import Attribute, label_array
 from rulelab.notes import Note
 from rulelab.rules.binned_rows import BinnedRows
 from rulelab.rules.conditions import Condition
@@ -50,6 +50,8 @@ class Rules:
     notes: tuple[Note, ...] = ()
     chosen_default: int | None = None
     """The default class, where someone chose it and no majority did."""
+    points: Floats | None = None
+    """Rules x classes: what each rule adds to the classes' scores, if the rules carry points."""
 
     def __len__(self) -> int:
         return len(self.label)
@@ -66,6 +68,7 @@ class Rules:
             label=self.label.take(picked),
             by_class=self.by_class.take(picked, axis=0),
             columns={name: column[picked] for name, column in self.columns.items()},
+            points=None if self.points is None else self.points[picked],
         )
 
     @cached_property

@@ -9,7 +9,7 @@ from textwrap import shorten
 from typing import Any, NamedTuple
 
 from rulelab import defaults
-from rulelab.data.table import label_text
+from rulelab.data.attribute import label_text
 from rulelab.errors import InputError, suggest
 from rulelab.schemes.components import Component, Kind, Learner, Measure, Preset, Threshold
 from rulelab.schemes.files import TextFile

@@ -8,7 +8,7 @@ import numpy as np
 
 from rulelab.arrays import Array
 from rulelab.data.arff.dates import DatePattern
-from rulelab.data.table import MISSING, Attribute
+from rulelab.data.attribute import MISSING, Attribute
 from rulelab.errors import InputError, suggest
 from rulelab.text import excerpt
 

@@ -7,9 +7,9 @@ from nicegui import ui
 
 import rulelab
 from rulelab import Attribute, InputError, Model
+from rulelab.data.attribute import label_text
 from rulelab.data.convert import value_of
 from rulelab.data.numbers import amount
-from rulelab.data.table import label_text
 from rulelab.explorer import recipes, widgets
 from rulelab.explorer.session import Run, Session
 from rulelab.explorer.widgets import FIELD

@@ -10,9 +10,9 @@ from typing import Any
 from rulelab.data.content import content_of
 from rulelab.data.text import open_text
 from rulelab.errors import InputError
-from rulelab.models.model import Model
 from rulelab.models.model_file import version1
 from rulelab.models.model_file.schema import plain_model, read_model
+from rulelab.models.state import ModelState
 from rulelab.writing import Location, check_output
 
 FORMAT = "rulelab model"
@@ -22,7 +22,7 @@ MOST_ON_A_LINE = 1000
 _MARK = re.compile(rf'"format"\s*:\s*"{FORMAT}"'.encode())
 
 
-def dumps(model: Model) -> str:
+def dumps(model: ModelState) -> str:
     """The text of a model's file."""
     content = plain_model(model)
     head = {"format": FORMAT, "version": VERSION, "written_by": f"rulelab {version('rulelab')}"}
@@ -44,7 +44,7 @@ def check_place(path: Location) -> None:
             )
 
 
-def load(path: Location) -> Model:
+def load(path: Location) -> ModelState:
     """The model in a file of any released version."""
     with open_text(Path(path), advice="It is not a model file.") as file:
         text = file.read()

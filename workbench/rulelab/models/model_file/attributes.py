@@ -3,9 +3,9 @@
 from math import inf, isfinite
 from typing import Any
 
+from rulelab.data.attribute import Attribute
 from rulelab.data.dates import ORDERS, check_pattern
 from rulelab.data.spelling import Spelling
-from rulelab.data.table import Attribute
 from rulelab.rules.conditions import Condition, Differs, Equals, Interval, Missing
 
 # Each key of a spelling, with its field and its type. A key is left out where it says nothing.

@@ -5,15 +5,14 @@ Reading it imports and runs nothing.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import inf
 from typing import Any
 
 import numpy as np
 
 from rulelab.arrays import Array
-from rulelab.data.table import Attribute
+from rulelab.data.attribute import Attribute
+from rulelab.models.description import model_text
 from rulelab.models.label_counts import LabelCounts
-from rulelab.models.model import Model, Stage
 from rulelab.models.model_file.attributes import (
     plain_attribute,
     plain_condition,
@@ -23,6 +22,8 @@ from rulelab.models.model_file.attributes import (
     require,
 )
 from rulelab.models.model_file.records import class_of, record_of
+from rulelab.models.model_file.rules import plain_rules, read_rules
+from rulelab.models.state import ModelState, Stage
 from rulelab.rules.items import Items
 from rulelab.rules.rules import Rules
 from rulelab.schemes.files import only_files
@@ -30,7 +31,7 @@ from rulelab.schemes.language import parse_scheme
 from rulelab.schemes.scheme import Scheme, files_of
 
 
-def plain_model(model: Model) -> dict[str, Any]:
+def plain_model(model: ModelState) -> dict[str, Any]:
     """The content of a model's file."""
     shown = {attribute.name: attribute for attribute in model.disclosed}
     writer = _Writer(shown)
@@ -53,13 +54,13 @@ def plain_model(model: Model) -> dict[str, Any]:
     }
 
 
-def read_model(content: dict[str, Any]) -> Model:
+def read_model(content: dict[str, Any]) -> ModelState:
     """The model whose file has this content."""
     counts = {
         name: LabelCounts(_whole(seen["named"]), _whole(seen["hashed"]), seen["salt"] + "")
         for name, seen in content["label_counts"].items()
     }
-    model = Model(
+    model = ModelState(
         scheme=content["scheme"] + "",
         full_scheme=content["full_scheme"] + "",
         level=from_plain(content["level"]),
@@ -69,7 +70,7 @@ def read_model(content: dict[str, Any]) -> Model:
         label_counts=counts,
     )
     # Whatever is of the wrong type shows here, and not in the middle of a prediction.
-    _ = str(model), model.attributes, [note.private for note in model.notes]
+    _ = model_text(model), [note.private for note in model.notes], model.attributes
     return model
 
 
@@ -96,7 +97,7 @@ class _Writer:
             case Items():
                 return self._items(value)
             case Rules():
-                return self._rules(value)
+                return plain_rules(value, self.plain)
             case Scheme():
                 return {"type": "Scheme", "text": repr(value), "files": self.plain(files_of(value))}
         name, module, fields = record_of(type(value))
@@ -113,31 +114,6 @@ class _Writer:
             plain["labels"] = [label for text, label in pairs if text in shown]
         conditions = [plain_condition(condition) for condition in items.conditions]
         return {"type": "Items", "attributes": attributes, "items": conditions}
-
-    def _rules(self, rules: Rules) -> dict[str, Any]:
-        parts = (
-            rules.lines(),
-            rules.antecedents.tolist(),
-            rules.label.tolist(),
-            rules.by_class.tolist(),
-        )
-        listed = [
-            {"text": text, "items": [i for i in items if i >= 0], "class": label, "counts": counts}
-            for text, items, label, counts in zip(*parts, strict=True)
-        ]
-        return {
-            "type": "Rules",
-            "classes": self.plain(rules.classes),
-            "class_sizes": rules.class_sizes.tolist(),
-            "costs": rules.costs.tolist(),
-            "items": self.plain(rules.items),
-            "item_counts": rules.item_counts.tolist(),
-            "rules": listed,
-            "default_counts": rules.default_counts.tolist(),
-            "chosen_default": self.plain(rules.chosen_default),
-            "tested": int(rules.tested),
-            "columns": self.plain(rules.columns),
-        }
 
 
 def to_plain(value: Any) -> Any:
@@ -175,7 +151,7 @@ def from_plain(plain: Any) -> Any:
                 read_condition(one, attributes[one["attribute"]]) for one in state["items"]
             )
         case "Rules":
-            return _rules(state)
+            return read_rules(state, from_plain)
         case "Scheme":
             with only_files(from_plain(state["files"])):
                 return parse_scheme(state["text"])
@@ -185,45 +161,4 @@ def from_plain(plain: Any) -> Any:
 
 def _whole(counts: dict[str, Any]) -> dict[str, int]:
     require(all(type(count) is int for count in counts.values()), "a count is not whole")
-    return counts
-
-
-def _rules(plain: dict[str, Any]) -> Rules:
-    """Kernels check no index, so every number that becomes one is checked here."""
-    items, classes, listed = (
-        from_plain(plain["items"]),
-        read_attribute(plain["classes"]),
-        plain["rules"],
-    )
-    n_classes, used = len(classes.labels), [rule["items"] for rule in listed]
-    antecedents = np.full((len(listed), max(map(len, used), default=0)), -1, np.int32)
-    for antecedent, numbers in zip(antecedents, used, strict=True):
-        require(all(0 <= number < len(items) for number in numbers), "a rule has an unknown item")
-        antecedent[: len(numbers)] = numbers
-    label = np.array([rule["class"] for rule in listed], np.int32).reshape(len(listed))
-    costs = np.array(plain["costs"], np.float64).reshape(n_classes)
-    chosen, columns = plain["chosen_default"], dict(from_plain(plain["columns"]))
-    named = [*label.tolist(), 0 if chosen is None else chosen]
-    require(all(type(at) is int and 0 <= at < n_classes for at in named), "a class is unknown")
-    require(((costs >= 1) & (costs < inf)).all(), "a cost is below 1")
-    require(all(len(column.tolist()) == len(listed) for column in columns.values()), "odd column")
-    return Rules(
-        items,
-        classes,
-        antecedents,
-        label,
-        _counts([rule["counts"] for rule in listed], len(listed), n_classes),
-        _counts(plain["class_sizes"], n_classes),
-        costs,
-        _counts(plain["item_counts"], len(items), n_classes),
-        _counts(plain["default_counts"], n_classes),
-        int(plain["tested"]),
-        columns,
-        chosen_default=chosen,
-    )
-
-
-def _counts(values: list[Any], *shape: int) -> Array:
-    counts = np.array(values, np.int32).reshape(shape)
-    require((counts >= 0).all(), "a count is negative")
     return counts

@@ -40,7 +40,8 @@ def upgraded(content: dict[str, Any]) -> dict[str, Any]:
         if (kind := value["type"]) == "Attribute":
             named = {key: value[key] for key in ("type", "name", "kind", "labels")}
             return named | {"spelling": spelling}
-        return {"type": kind} | {key: part(value[key]) for key in UNCHANGED[kind]}
+        kept = {"type": kind} | {key: part(value[key]) for key in UNCHANGED[kind]}
+        return kept | {"points": None} if kind == "Rules" else kept
 
     return {
         "scheme": content["scheme"],

@@ -1,0 +1,82 @@
+"""A list of rules with its counts, as the model file has it."""
+
+from collections.abc import Callable
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from rulelab.arrays import Array
+from rulelab.models.model_file.attributes import read_attribute, require
+from rulelab.rules.rules import Rules
+
+
+def plain_rules(rules: Rules, to_plain: Callable[[Any], Any]) -> dict[str, Any]:
+    parts = (
+        rules.lines(),
+        rules.antecedents.tolist(),
+        rules.label.tolist(),
+        rules.by_class.tolist(),
+    )
+    listed = [
+        {"text": text, "items": [i for i in items if i >= 0], "class": label, "counts": counts}
+        for text, items, label, counts in zip(*parts, strict=True)
+    ]
+    return {
+        "type": "Rules",
+        "classes": to_plain(rules.classes),
+        "class_sizes": rules.class_sizes.tolist(),
+        "costs": rules.costs.tolist(),
+        "items": to_plain(rules.items),
+        "item_counts": rules.item_counts.tolist(),
+        "rules": listed,
+        "default_counts": rules.default_counts.tolist(),
+        "chosen_default": to_plain(rules.chosen_default),
+        "tested": int(rules.tested),
+        "points": to_plain(rules.points),
+        "columns": to_plain(rules.columns),
+    }
+
+
+def read_rules(plain: dict[str, Any], from_plain: Callable[[Any], Any]) -> Rules:
+    """Kernels check no index, so every number that becomes one is checked here."""
+    items, classes, listed = (
+        from_plain(plain["items"]),
+        read_attribute(plain["classes"]),
+        plain["rules"],
+    )
+    n_classes, used = len(classes.labels), [rule["items"] for rule in listed]
+    antecedents = np.full((len(listed), max(map(len, used), default=0)), -1, np.int32)
+    for antecedent, numbers in zip(antecedents, used, strict=True):
+        require(all(0 <= number < len(items) for number in numbers), "a rule has an unknown item")
+        antecedent[: len(numbers)] = numbers
+    label = np.array([rule["class"] for rule in listed], np.int32).reshape(len(listed))
+    costs = np.array(plain["costs"], np.float64).reshape(n_classes)
+    chosen, columns = plain["chosen_default"], dict(from_plain(plain["columns"]))
+    named = [*label.tolist(), 0 if chosen is None else chosen]
+    require(all(type(at) is int and 0 <= at < n_classes for at in named), "a class is unknown")
+    require(((costs >= 1) & (costs < inf)).all(), "a cost is below 1")
+    require(all(len(column.tolist()) == len(listed) for column in columns.values()), "odd column")
+    points = from_plain(plain["points"])
+    require(points is None or points.shape == (len(listed), n_classes), "odd points")
+    return Rules(
+        items,
+        classes,
+        antecedents,
+        label,
+        _counts([rule["counts"] for rule in listed], len(listed), n_classes),
+        _counts(plain["class_sizes"], n_classes),
+        costs,
+        _counts(plain["item_counts"], len(items), n_classes),
+        _counts(plain["default_counts"], n_classes),
+        int(plain["tested"]),
+        columns,
+        chosen_default=chosen,
+        points=points,
+    )
+
+
+def _counts(values: list[Any], *shape: int) -> Array:
+    counts = np.array(values, np.int32).reshape(shape)
+    require((counts >= 0).all(), "a count is negative")
+    return counts

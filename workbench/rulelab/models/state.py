@@ -1,0 +1,101 @@
+"""What a model holds, and the columns that it reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, Unpack
+
+import numpy as np
+
+from rulelab.data.attribute import Attribute, label_text
+from rulelab.data.source import Request
+from rulelab.data.table import Table
+from rulelab.models.deciders import Level
+from rulelab.models.label_counts import LabelCounts, with_only
+from rulelab.notes import Note
+from rulelab.rules.conditions import Differs, Equals
+from rulelab.rules.items import Items
+from rulelab.rules.matches import Matches
+
+if TYPE_CHECKING:
+    from rulelab.data.load import FileOptions, Source
+
+
+class Stage(NamedTuple):
+    """A miner or pruner, and the number of rules that it left."""
+
+    name: str
+    rules: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ModelState:
+    """All that a model file has of a model."""
+
+    scheme: str
+    """The scheme as it was typed."""
+    full_scheme: str
+    """The scheme's five slots, with every default filled in."""
+    level: Level
+    stages: tuple[Stage, ...]
+    notes: tuple[Note, ...]
+    costs: Mapping[str, float]
+    """The cost of missing each class, unless all are 1."""
+    label_counts: Mapping[str, LabelCounts] = field(default_factory=dict)
+    """For each nominal attribute of the rules, how many training rows had each label."""
+
+    @property
+    def levels(self) -> tuple[Level, ...]:
+        return (self.level, *self.level.decider.further_levels)
+
+    @cached_property
+    def attributes(self) -> tuple[Attribute, ...]:
+        """The columns that a prediction reads."""
+        found: dict[str, Attribute] = {}
+        for attribute in (one for part in _parts(self.level) for one in _attributes_of(part)):
+            known = found.setdefault(attribute.name, attribute)
+            more = [one for one in attribute.labels if label_text(one) not in known.codes]
+            if more:
+                found[known.name] = replace(known, labels=(*known.labels, *more))
+        return tuple(found.values())
+
+    @cached_property
+    def disclosed(self) -> tuple[Attribute, ...]:
+        """`attributes`, with only the labels that a file or an export may name."""
+        parts = list(_parts(self.level))
+        used: dict[str, set[str]] = {attribute.name: set() for attribute in self.attributes}
+        for table in (part for part in parts if isinstance(part, Table)):
+            # A decider that keeps rows needs all of their labels.
+            used |= {attribute.name: set(attribute.texts) for attribute, _ in table.features}
+        for condition in (c for part in parts if isinstance(part, Items) for c in part.conditions):
+            if isinstance(condition, Equals | Differs):
+                used[condition.attribute.name].add(condition.attribute.texts[condition.code])
+        return tuple(with_only(one, used[one.name]) for one in self.attributes)
+
+    def read(self, data: Source, with_class: bool = False, **options: Unpack[FileOptions]) -> Table:
+        """The columns that the model needs, read as they were in training."""
+        from rulelab.data.load import open_like
+
+        like = [*self.attributes, *[self.level.rules.classes] * with_class]
+        return open_like(data, like, Request(options, every_row=not with_class)).like(like)
+
+    def laid_on(self, table: Table) -> Matches:
+        """The first level's rules, laid against rows that `read` gave."""
+        return Matches(self.level.rules, table, np.arange(len(table)))
+
+
+def _parts(state: object) -> Iterator[Items | Table]:
+    """All items and rows in a level, however deep a decider keeps them."""
+    if isinstance(state, Items | Table):
+        yield state
+    elif isinstance(state, tuple | list | Mapping):
+        for part in state.values() if isinstance(state, Mapping) else state:
+            yield from _parts(part)
+    elif is_dataclass(state) and not isinstance(state, Attribute):
+        yield from _parts([getattr(state, field.name) for field in fields(state)])
+
+
+def _attributes_of(part: Items | Table) -> Iterable[Attribute]:
+    return part.attributes if isinstance(part, Items) else (one for one, _ in part.features)
