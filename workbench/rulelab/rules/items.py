@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
+from inspect import signature
 from itertools import pairwise
 from math import isfinite
 
@@ -51,14 +52,15 @@ class Items:
         self.bin_counts = [2 + len(a.labels) + len(cuts) for a, cuts in pairs]
 
     @classmethod
-    def from_cuts(
-        cls, table: Table, find_cuts: Callable[[Attribute, Floats, Ints], Iterable[float]]
-    ) -> Items:
+    def from_cuts(cls, table: Table, find_cuts: Callable[..., Iterable[float]]) -> Items:
         """An item for each label seen, and for each interval of a number or date.
 
         `find_cuts(attribute, values, classes)` gets the values that are not missing, in ascending
-        order, with their rows' classes.
+        order, with their rows' classes. If the rows have weights, it also gets those, provided
+        that it has a parameter `weights`.
         """
+        takes_weights = "weights" in signature(find_cuts).parameters
+        is_weighted = takes_weights and not (table.weights == 1).all()
         rows, classes = table.by_class
         ends = [*((classes[1:] != classes[:-1]).nonzero()[0] + 1).tolist(), len(rows)]
         conditions: list[Condition] = []
@@ -66,9 +68,15 @@ class Items:
             if attribute.kind == "nominal":
                 conditions += labels_seen(attribute, column)
                 continue
-            values, labels = _ascending(column, rows, classes, ends)
+            if is_weighted:
+                known = np.count_nonzero(~np.isnan(column))
+                order = np.lexsort([table.weights, table.class_codes, column])[:known]
+                values, labels = column[order], table.class_codes[order]
+            else:
+                values, labels = _ascending(column, rows, classes, ends)
             if len(values):
-                conditions += intervals(attribute, find_cuts(attribute, values, labels))
+                extra = {"weights": table.weights[order]} if is_weighted else {}
+                conditions += intervals(attribute, find_cuts(attribute, values, labels, **extra))
         return cls(conditions)
 
     def __len__(self) -> int:
