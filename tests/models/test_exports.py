@@ -2,18 +2,8 @@
 
 import csv
 import io
-import json
-import os
-import shutil
-import sqlite3
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 
-import duckdb
 import pandas as pd
-import psycopg
 import pytest
 
 import rulelab
@@ -55,40 +45,6 @@ def case(scheme, variant, labels=AWKWARD):
     return model.with_threshold(threshold, labels[1]) if threshold else model, rows
 
 
-@pytest.fixture(scope="module")
-def postgres(need):
-    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    programs = need("initdb", found and found[-1]).parent
-    # The server refuses to run as root.
-    user = "postgres" if os.geteuid() == 0 else None
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *arguments):
-            command = [programs / program, "-D", f"{folder}/db", *arguments]
-            subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
-
-        run("initdb", "-U", "tester", "-E", "UTF8", "--no-sync")
-        run("pg_ctl", "-o", f"-k {folder} -h ''", "start")
-        try:
-            with psycopg.connect(host=folder, user="tester", dbname="postgres") as connection:
-                yield connection
-        finally:
-            run("pg_ctl", "-m", "immediate", "stop")
-
-
-@pytest.fixture(params=["sqlite", "duckdb", "postgres"])
-def database(request):
-    if request.param == "postgres":
-        yield (connection := request.getfixturevalue("postgres")).cursor(), "%s"
-        connection.rollback()
-    else:
-        connection = (sqlite3 if request.param == "sqlite" else duckdb).connect(":memory:")
-        yield connection, "?"
-        connection.close()
-
-
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("scheme", FIRST_MATCH + OTHERS)
 def test_sql_predicts_as_the_model_does(scheme, variant, database):
@@ -106,28 +62,10 @@ def test_sql_predicts_as_the_model_does(scheme, variant, database):
     assert predicted == model.predict(rows).tolist()
 
 
-JPMML = """
-import json, sys, jpmml_evaluator
-for path in sys.argv[1:]:
-    evaluator = jpmml_evaluator.make_evaluator(path + ".pmml").verify()
-    rows = json.load(open(path + ".json"))
-    print(json.dumps([evaluator.evaluate(row)["outcome"] for row in rows]))
-"""
-
-
-def test_pmml_predicts_as_the_model_does(need, tmp_path):
-    need("java")
-    labels, expected = [label for label in AWKWARD if "\x1b" not in label], []
-    for at, (scheme, variant) in enumerate((s, v) for s in FIRST_MATCH for v in VARIANTS):
-        model, rows = case(scheme, variant, labels)
-        (tmp_path / f"{at}.pmml").write_text(rulelab.export(model, "pmml"), encoding="utf-8")
-        inputs = rows.assign(day=rows["day"].map(pd.Timestamp.isoformat, na_action="ignore"))
-        inputs.to_json(tmp_path / f"{at}.json", orient="records", double_precision=15)
-        expected.append(model.predict(rows).tolist())
-    # The Java machine cannot be unloaded, so it gets a process of its own.
-    paths = [str(tmp_path / str(at)) for at in range(len(expected))]
-    printed = subprocess.run([sys.executable, "-c", JPMML, *paths], capture_output=True, text=True)
-    assert list(map(json.loads, printed.stdout.splitlines())) == expected, printed.stderr
+def test_pmml_predicts_as_the_model_does(jpmml):
+    labels = [label for label in AWKWARD if "\x1b" not in label]
+    cases = [case(scheme, variant, labels) for scheme in FIRST_MATCH for variant in VARIANTS]
+    assert jpmml(cases) == [model.predict(rows).tolist() for model, rows in cases]
 
 
 @pytest.mark.parametrize(

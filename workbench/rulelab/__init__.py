@@ -6,6 +6,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from rulelab.data.attribute import Attribute
+from rulelab.data.calendar import calendar_parts
+from rulelab.data.conform import values_of
+from rulelab.data.sparse import SparseColumn
 from rulelab.data.table import Table
 from rulelab.errors import InputError, PluginError, needing, suggest
 from rulelab.experiments.curves import mean_auc
@@ -20,11 +23,14 @@ from rulelab.models.model import Model, load_model
 from rulelab.models.why_not import Dropped, Fate
 from rulelab.notes import FitWarning, Note
 from rulelab.rules.conditions import (
+    Among,
     Condition,
     Differs,
     Equals,
+    Has,
     Interval,
     Missing,
+    OrMissing,
     labels_seen,
     midpoint,
 )

@@ -5,10 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from rulelab import api, defaults
 from rulelab.arrays import Array, Floats
 from rulelab.data.attribute import Attribute, label_text
+from rulelab.data.frames import sparse_table
 from rulelab.data.load import read
 from rulelab.data.table import Table
 from rulelab.errors import needing
@@ -87,6 +89,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        tags.input_tags.sparse = True
         return tags
 
     def _frame(self, X: Any, reset: bool = False) -> Any:
@@ -95,11 +98,13 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not hasattr(X, "columns"):
             # A list that mixes numbers and text must not become all text.
             dtype = object if isinstance(X, list | tuple) else None
-            X = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=self)
+            X = check_array(X, "csc", dtype=dtype, ensure_all_finite=False, estimator=self)
         validate_data(self, X, reset=reset, skip_check_array=True)
         names = getattr(self, "feature_names_in_", [f"x{at}" for at in range(X.shape[1])])
         if hasattr(X, "columns") and list(X.columns) == list(names):
             return X
+        if issparse(X):
+            return sparse_table(X, names)
         return pd.DataFrame(X, copy=False).set_axis(names, axis=1)
 
 

@@ -58,7 +58,8 @@ class Reading:
         Option(
             "--type",
             metavar="COLUMN=KIND",
-            help="number, labels, date, date:PATTERN or time. Repeatable.",
+            help="number, labels, date, date:PATTERN, time, ordered:LOW,...,HIGH, set,"
+            " set:SEPARATOR or words. Repeatable.",
         ),
     ] = None
     nominal: Annotated[

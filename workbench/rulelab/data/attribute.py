@@ -9,6 +9,7 @@ import numpy as np
 from rulelab.arrays import Array
 from rulelab.data.aliases import Alias, aliases
 from rulelab.data.dates import date_text, time_text
+from rulelab.data.members import Members, index_members
 from rulelab.data.numbers import with_unit
 from rulelab.data.spelling import Spelling
 
@@ -41,6 +42,22 @@ class Attribute:
     kind: Kind
     labels: tuple[Label, ...] = ()
     spelling: Spelling = field(default=Spelling(), compare=False)
+    ordered: bool = False
+    """Whether the labels are a scale, from the lowest to the highest."""
+
+    @property
+    def source(self) -> "Attribute":
+        """The table's own attribute behind this one: the date, for its month."""
+        return (self.spelling.part and self.spelling.made_from) or self
+
+    @property
+    def has_members(self) -> bool:
+        """Whether each cell is a set of values, or a text of words. Its labels are whole cells."""
+        return self.spelling.members is not None
+
+    @cached_property
+    def members(self) -> Members:
+        return index_members(self.texts, self.spelling.members or "")
 
     @cached_property
     def texts(self) -> tuple[str, ...]:

@@ -104,7 +104,7 @@ def loosen(column: Column) -> Loose:
     """Any column as plain values, to be read as another kind."""
     if not isinstance(column, tuple):
         return column.loose
-    attribute, cells = column
+    attribute, cells = column[0], np.asarray(column[1])
     if attribute.kind == "nominal":
         return Loose(cells, list(attribute.labels))
     known = ~np.isnan(cells)

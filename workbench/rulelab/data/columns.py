@@ -9,9 +9,11 @@ import numpy as np
 
 from rulelab.arrays import Floats
 from rulelab.data.attribute import Attribute
+from rulelab.data.calendar import part_codes
 from rulelab.data.cells import Typed
 from rulelab.data.convert import convert
-from rulelab.data.inference import infer
+from rulelab.data.inference import as_members, as_scale, infer
+from rulelab.data.members import WORDS
 from rulelab.data.options import FileOptions, column_type, column_types, missing_markers
 from rulelab.data.source import Opened
 from rulelab.data.spelling import Spelling
@@ -120,14 +122,23 @@ class Columns:
             namesakes=namesakes,
             declared=given is not None,
         )
-        kind = stated.kind if stated else None
+        kind, spelling = stated.kind if stated else None, self._spelling(name, spelling)
         column = source.fetch(self.positions[name], kind == "nominal")
-        return infer(column, name, kind, self._spelling(name, spelling), source)
+        if stated and stated.word == "ordered":
+            return as_scale(column, name, stated.scale, spelling, source), []
+        if stated and stated.word in ("set", "words"):
+            separator = WORDS if stated.word == "words" else stated.detail
+            return as_members(column, name, separator, spelling, source), []
+        if stated and stated.word == "labels" and isinstance(column, tuple):
+            plain = replace(column[0].spelling, members=None)
+            column = replace(column[0], spelling=plain, ordered=False), column[1]
+        return infer(column, name, kind, spelling, source)
 
     def _read(self, wanted: Attribute) -> Typed:
         name, source = wanted.name, self.source
         if (made_from := wanted.spelling.made_from) and name not in self.positions:
-            return wanted, made_class(wanted, self._read(made_from))
+            behind, part = self._read(made_from), wanted.spelling.part
+            return wanted, part_codes(part, behind[1]) if part else made_class(wanted, behind)
         at = self.position(name)
         if name in self._repeated and name not in wanted.spelling.namesakes:
             raise InputError(
@@ -151,8 +162,8 @@ class Columns:
             stated["missing"] = tuple(dict.fromkeys([*spelling.missing, *markers]))
         if decimal := self.options.get("decimal"):
             stated |= {"decimal": decimal, "grouped": True}
-        if (given := self.types.get(name)) and given.pattern:
-            stated["pattern"] = given.pattern
+        if (given := self.types.get(name)) and given.word == "date" and given.detail:
+            stated["pattern"] = given.detail
         return replace(spelling, **stated) if stated else spelling
 
     def _each(self, work: Callable[[int], Any], count: int) -> list[Any]:

@@ -4,8 +4,14 @@ import numpy as np
 
 from rulelab.arrays import Array
 from rulelab.data.attribute import MISSING, Attribute
+from rulelab.data.calendar import part_codes
 from rulelab.data.table import Table
 from rulelab.errors import InputError
+
+
+def values_of(table: Table, attribute: Attribute) -> Array:
+    """Any attribute's column as a plain array, be it the table's own or a part of a date."""
+    return np.asarray(conform(table, attribute))
 
 
 def conform(table: Table, wanted: Attribute) -> Array:
@@ -13,6 +19,8 @@ def conform(table: Table, wanted: Attribute) -> Array:
 
     A label that `wanted` lacks gets the code after its last.
     """
+    if (part := wanted.spelling.part) and wanted.name not in table.positions:
+        return part_codes(part, values_of(table, wanted.source))
     position = table.position(wanted.name)
     found, column = table.attributes[position], table.columns[position]
     if found == wanted:

@@ -9,14 +9,24 @@ from typing import Any
 import numpy as np
 
 from rulelab.arrays import Floats
-from rulelab.data import dates
+from rulelab.data import dates, members
 from rulelab.data.aliases import whole_forms
 from rulelab.data.attribute import Attribute, label_text
-from rulelab.data.cells import CONTAINERS, Column, Loose, Text, Typed, loosen, plain_value
-from rulelab.data.labels import as_known_labels, label_code
+from rulelab.data.cells import (
+    CONTAINERS,
+    Column,
+    Loose,
+    Text,
+    Typed,
+    cell_text,
+    loosen,
+    plain_value,
+)
+from rulelab.data.labels import as_known_labels, as_labels, label_code
 from rulelab.data.numbers import plain_number, read_numbers, unit_key
 from rulelab.data.plain_text import iso_dates, plain_numbers
 from rulelab.data.source import Opened
+from rulelab.data.sparse import SparseColumn
 from rulelab.data.spelling import BLANKS, SECONDS, TRUTHS, MisreadError, Spelling, not_available
 from rulelab.errors import InputError, suggest
 from rulelab.text import excerpt
@@ -31,6 +41,12 @@ def convert(column: Column, wanted: Attribute, source: Opened, *, learning: bool
     """
     if isinstance(column, tuple) and _is_alike(column[0], wanted):
         return wanted, _without_markers(wanted, column[1])
+    if wanted.has_members:
+        if isinstance(column, tuple) and column[0].spelling.members == wanted.spelling.members:
+            return column
+        return as_labels(
+            wanted.name, member_texts(loosen(column), wanted.name, wanted.spelling), wanted.spelling
+        )
     if wanted.kind == "nominal":
         is_declared = isinstance(column, tuple) and column[0].kind == "nominal"
         return as_known_labels(wanted, _as_labels(loosen(column), wanted, source, is_declared))
@@ -67,13 +83,29 @@ def cleaned(cells: Loose, name: str, spelling: Spelling, *, strip: bool) -> Loos
         if any(issubclass(kind, CONTAINERS) for kind in kinds):
             raise InputError(
                 f"The column {name!r} holds lists or other containers, not single values. "
-                "Ignore it, or split it into columns."
+                f"Ignore it, split it into columns, or give {type_option(name, 'set')}."
             )
         numbers = {plain_number(marker, spelling.decimal) for marker in spelling.missing}
         values = [None if value in numbers else value for value in map(plain_value, values)]
     bare = [value.strip() if type(value) is str else value for value in values]
     pairs = zip(bare if strip else values, bare, strict=True)
     return Loose(cells.codes, [None if text in absent else value for value, text in pairs])
+
+
+def member_texts(cells: Loose, name: str, spelling: Spelling) -> Loose:
+    """Cells with several values as text, whether they came as that or as lists."""
+    separator = " " if spelling.members == members.WORDS else spelling.members or ""
+
+    def joined(value: Any) -> Any:
+        if not isinstance(value, list | tuple | set | frozenset | np.ndarray):
+            return value
+        # A list that is empty is no missing value.
+        return separator.join(sorted(map(cell_text, value))) or separator.strip() or None
+
+    clean = cleaned(Loose(cells.codes, [*map(joined, cells.values)]), name, spelling, strip=True)
+    return Loose(
+        cells.codes, [None if value is None else cell_text(value) for value in clean.values]
+    )
 
 
 def value_of(attribute: Attribute, text: str) -> float:
@@ -135,6 +167,9 @@ def _is_alike(found: Attribute, wanted: Attribute) -> bool:
 def _without_markers(attribute: Attribute, values: Any) -> Any:
     if attribute.kind == "nominal" or not attribute.spelling.missing:
         return values
+    if isinstance(values, SparseColumn):
+        marked = _without_markers(attribute, np.append(values.values, values.fill))
+        return replace(values, values=marked[:-1], fill=marked[-1])
     return np.where(np.isin(values, missing_values(attribute)), np.nan, values)
 
 

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from rulelab.arrays import Array, Floats
 from rulelab.data.attribute import Attribute
 from rulelab.data.cells import Column, Loose, factorize
 from rulelab.data.labels import declared
 from rulelab.data.numbers import widened
 from rulelab.data.options import check_cells
 from rulelab.data.source import Opened, Request
+from rulelab.data.sparse import SparseColumn
 from rulelab.data.spelling import SECONDS, Spelling
+from rulelab.data.table import Table
 from rulelab.errors import InputError
 
 SECOND = np.timedelta64(1, "s")
@@ -72,15 +76,19 @@ def _from_pandas(name: str, series: Any, as_labels: bool) -> Column:
     import pandas as pd
 
     if isinstance(series.dtype, pd.SparseDtype):
+        if series.dtype.subtype.kind in "fiub" and (not as_labels or series.dtype.kind == "b"):
+            return _from_sparse(name, series.array)
         series = series.sparse.to_dense()
     values, dtype = series.array, series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        return declared(name, list(dtype.categories.array)), values.codes.astype(np.int32)
+        return declared(
+            name, list(dtype.categories.array), bool(dtype.ordered)
+        ), values.codes.astype(np.int32)
     if dtype.kind == "f" or (dtype.kind in "iu" and not as_labels):
         width = f"f{dtype.itemsize if dtype.kind == 'f' else 8}"
         is_numpy = isinstance(dtype, np.dtype)
         numbers = np.asarray(values, width) if is_numpy else values.to_numpy(width, na_value=np.nan)
-        return Attribute(name, "numeric"), numbers if width == "f8" else widened(numbers)
+        return Attribute(name, "numeric"), _floats(numbers)
     if isinstance(dtype, pd.PeriodDtype):
         values = values.to_timestamp()
     if values.dtype.kind == "M":
@@ -99,6 +107,33 @@ def _from_pandas(name: str, series: Any, as_labels: bool) -> Column:
     return Loose(codes, distinct.tolist())
 
 
+def _from_sparse(name: str, cells: Any) -> Column:
+    rows, values, fill = cells.sp_index.to_int_index().indices, cells.sp_values, cells.fill_value
+    if values.dtype.kind != "b":
+        column: Any = SparseColumn(len(cells), rows, _floats(values), float(fill))
+        return Attribute(name, "numeric"), column
+    column = SparseColumn(
+        len(cells), rows, values.astype(np.int32), int(fill) if fill == fill else -1
+    )
+    return Attribute(name, "nominal", (False, True)), column
+
+
+def sparse_table(matrix: Any, names: Sequence[str]) -> Table:
+    """A SciPy sparse matrix as a table of numbers, which stays sparse."""
+    matrix = matrix.tocsc(copy=True)
+    matrix.sum_duplicates()
+    size, values = matrix.shape[0], _floats(matrix.data)
+    stored = (slice(start, end) for start, end in pairwise(matrix.indptr.tolist()))
+    columns: Any = tuple(SparseColumn(size, matrix.indices[own], values[own]) for own in stored)
+    attributes = tuple(Attribute(name, "numeric") for name in names)
+    return Table("table", attributes, columns, np.ones(size), typed=False)
+
+
+def _floats(values: Array) -> Floats:
+    is_narrow = values.dtype.kind == "f" and values.dtype.itemsize < 8
+    return widened(values) if is_narrow else np.asarray(values, np.float64)
+
+
 def _from_polars(series: Any, as_labels: bool) -> Column:
     import polars as pl
 
@@ -106,7 +141,7 @@ def _from_polars(series: Any, as_labels: bool) -> Column:
         return factorize(series.to_list())
     if series.dtype == pl.Enum:
         codes = series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-        return declared(series.name, series.dtype.categories.to_list()), codes
+        return declared(series.name, series.dtype.categories.to_list(), True), codes
     # A polars categorical is text that is stored compactly. Its categories have no order.
     plain = series.cast(pl.String) if series.dtype == pl.Categorical else series
     return _from_pandas(series.name, plain.to_pandas(), as_labels)

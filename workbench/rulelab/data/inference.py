@@ -1,17 +1,20 @@
 """Settling a column's attribute from its cells, by the same rules whatever format it came in."""
 
+import re
 from dataclasses import replace
 
 from rulelab.data.aliases import case_counts
-from rulelab.data.attribute import Attribute, Kind
+from rulelab.data.attribute import Attribute, Kind, Label
 from rulelab.data.cells import Column, Loose, Text, Typed, loosen
-from rulelab.data.convert import cleaned, convert, plain_column, type_option
+from rulelab.data.convert import cleaned, convert, member_texts, plain_column, type_option
 from rulelab.data.kinds import kind_of
 from rulelab.data.labels import as_known_labels, as_labels, merged, retyped, truths
+from rulelab.data.members import likely_separator
 from rulelab.data.source import Opened
 from rulelab.data.spelling import Spelling, not_available
+from rulelab.errors import InputError
 from rulelab.notes import Note
-from rulelab.text import listed, quote
+from rulelab.text import excerpt, listed, quote
 
 
 def infer(
@@ -29,6 +32,42 @@ def infer(
         if (kind := kind or kind_of(cells)) == "nominal":
             return _as_labels(cells, name, spelling, source)
     return convert(column, Attribute(name, kind, (), spelling), source, learning=True), []
+
+
+def as_scale(
+    column: Column, name: str, scale: list[str], spelling: Spelling, source: Opened
+) -> Typed:
+    """A column of ordered labels. With no scale given, 9 comes before 10, and A2 before B1."""
+    (found, codes), _ = infer(column, name, "nominal", spelling, source)
+    labels = retyped(scale) or list(found.labels)
+    if not scale and not (isinstance(column, tuple) and column[0].kind == "nominal"):
+        labels.sort(key=_natural)
+    own = replace(found.spelling, caseless=source.written and not case_counts(scale))
+    wanted = Attribute(name, "nominal", tuple(labels), own, ordered=True)
+    read, codes = as_known_labels(wanted, Loose(codes, list(found.labels)))
+    if (off_scale := codes >= len(labels)).any():
+        row = int(off_scale.argmax())
+        raise InputError(
+            f"{source.place(row)}: {excerpt(read.texts[codes[row]])} is not on the scale of"
+            f" {name!r}. Add it there or, if it stands for a missing value, name it with --missing."
+        )
+    return wanted, codes
+
+
+def as_members(
+    column: Column, name: str, separator: str, spelling: Spelling, source: Opened
+) -> Typed:
+    """A column of sets or of words. Its labels are its cells, as text."""
+    cells = loosen(column)
+    spelling = replace(spelling, members=separator or likely_separator(cells.values))
+    return as_labels(name, member_texts(cells, name, spelling), spelling)
+
+
+def _natural(label: Label) -> list[tuple[bool, float | str]]:
+    if not isinstance(label, str):
+        return [(False, label)]
+    parts = enumerate(re.split(r"(\d{1,100}(?:\.\d+)?)", label))
+    return [(False, float(part)) if at % 2 else (True, part.lower()) for at, part in parts if part]
 
 
 def _as_declared(column: Typed, name: str, given: Spelling, source: Opened) -> Typed:

@@ -13,9 +13,10 @@ from rulelab.data.spelling import TRUTHS, Spelling
 from rulelab.errors import InputError
 
 
-def declared(name: str, values: list[Any]) -> Attribute:
+def declared(name: str, values: list[Any], ordered: bool) -> Attribute:
     """The attribute of a categorical column, whose labels keep their order."""
-    attribute = Attribute(name, "nominal", tuple(plain_label(plain_value(v)) for v in values))
+    labels = tuple(plain_label(plain_value(value)) for value in values)
+    attribute = Attribute(name, "nominal", labels, ordered=ordered)
     if len(attribute.codes) < len(values):
         [(text, _)] = Counter(attribute.texts).most_common(1)
         raise InputError(

@@ -56,7 +56,7 @@ def load(
     table = borrow(source, target, ignore, weight, **options)
     if not isinstance(source, str | PathLike | Table):
         # The table must outlast later changes to the frame.
-        table = replace(table, columns=tuple(np.array(column) for column in table.columns))
+        table = replace(table, columns=tuple(column.copy() for column in table.columns))
     if ignore_weights:
         return replace(table, weights=np.ones(len(table)), weight_column=None)
     return table

@@ -7,12 +7,14 @@ from typing import NamedTuple, TypedDict
 
 from rulelab.data.attribute import Kind
 from rulelab.data.dates import check_pattern
+from rulelab.data.members import WORDS
 from rulelab.errors import InputError, suggest
 
 MAX_BYTES = 2 << 30
 MAX_LINE_BYTES = 16 << 20
 MAX_CELLS = 250_000_000
 KINDS: dict[str, Kind] = {"number": "numeric", "labels": "nominal", "date": "date", "time": "time"}
+KINDS |= {"ordered": "nominal", "set": "nominal", "words": "nominal"}
 
 
 class FileOptions(TypedDict, total=False):
@@ -35,8 +37,17 @@ class FileOptions(TypedDict, total=False):
 class ColumnType(NamedTuple):
     """What `--type` says of a column."""
 
-    kind: Kind
-    pattern: str | None = None
+    word: str
+    detail: str = ""
+    """What follows the colon: a date's pattern, a scale or a set's separator."""
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.word]
+
+    @property
+    def scale(self) -> list[str]:
+        return [label.strip() for label in self.detail.split(",")] if self.detail else []
 
 
 def check_options(options: FileOptions) -> None:
@@ -77,12 +88,18 @@ def column_type(name: str, text: str) -> ColumnType:
     word, colon, detail = text.partition(":")
     if word not in KINDS:
         raise InputError(f"The type of {name!r} cannot be {word!r}. {suggest(word, KINDS)}")
-    if colon and not (word == "date" and check_pattern(detail)):
-        raise InputError(
-            f"The type of {name!r} cannot be {text!r}. A date takes a pattern of Python's"
-            " strptime, as in date:%d/%m/%Y."
-        )
-    return ColumnType(KINDS[word], detail or None)
+    given = ColumnType(word, " " if (word, detail) == ("set", "space") else detail)
+    if word == "date" and colon and not check_pattern(detail):
+        advice = "A date takes a pattern of Python's strptime, as in date:%d/%m/%Y."
+    elif word == "ordered" and colon and len({*given.scale} - {""}) < max(len(given.scale), 1):
+        advice = "A scale lists each label once, from the lowest, as in ordered:low,mid,high."
+    elif word == "set" and colon and detail in ("", WORDS):
+        advice = "A set takes what separates its values, as in set:;"
+    elif colon and word not in ("date", "ordered", "set"):
+        advice = f"Nothing follows {word}."
+    else:
+        return given
+    raise InputError(f"The type of {name!r} cannot be {text!r}. {advice}")
 
 
 def missing_markers(options: FileOptions, columns: Sequence[str]) -> dict[str | None, list[str]]:

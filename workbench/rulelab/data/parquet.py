@@ -60,13 +60,16 @@ def _reading(origin: str) -> Iterator[None]:
 
 def _source(table: Any, name: str, origin: str) -> Opened:
     """A named index can be passed on with predictions, but is not learned from."""
+    import pandas as pd
+
     # Whole numbers with gaps would become floats, which spoils long ids.
     frame = table.to_pandas(integer_object_nulls=True, date_as_object=False)
     described = (table.schema.pandas_metadata or {}).get("columns", [])
     for column in described:
         # Parquet itself keeps only categories of text.
         if column["pandas_type"] == "categorical" and column["name"] in frame.columns:
-            frame[column["name"]] = frame[column["name"]].astype("category")
+            ordered = bool((column.get("metadata") or {}).get("ordered"))
+            frame[column["name"]] = pd.Categorical(frame[column["name"]], ordered=ordered)
     index = [level for level in frame.index.names if level is not None and level not in frame]
     source = open_pandas(frame.reset_index(index) if index else frame)
     stored = dict(zip(table.column_names, table.columns, strict=True))

@@ -51,7 +51,11 @@ class Spelling:
     declared: bool = False
     """Whether the user set the column's type, and so wants it learned from."""
     made_from: Attribute | None = None
-    """For a class such as `price > 200000`, the column that its name compares."""
+    """The column behind a class such as `price > 200000`, or behind a part of a date."""
+    part: str | None = None
+    """Which part of that date it is."""
+    members: str | None = None
+    """For cells that hold several values, what separates them, or `words`."""
 
     @property
     def unit(self) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rulelab.data.sparse import SparseColumn
 from rulelab.data.table import Table
 from rulelab.errors import InputError
 from rulelab.experiments.protocols import Plan, Split
@@ -25,7 +26,7 @@ def digest(*parts: object) -> str:
     """The SHA-256 of arrays, bytes and anything with a faithful `repr`."""
     hashed = sha256()
     for part in parts:
-        if isinstance(part, np.ndarray):
+        if isinstance(part, np.ndarray | SparseColumn):
             part = part.tobytes()
         data = part if isinstance(part, bytes) else repr(part).encode()
         hashed.update(len(data).to_bytes(8) + data)

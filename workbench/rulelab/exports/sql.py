@@ -4,20 +4,20 @@ Each decider becomes an expression that is NULL where the default class decides.
 scorecard lays its rules out as a small table for each row, and aggregates those that match.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import inf, log
+from math import log
 
 import numpy as np
 
 from rulelab.data.attribute import Attribute, Label, label_text
 from rulelab.errors import InputError
 from rulelab.exports import sql_cells
+from rulelab.exports.sql_predicates import SqlPredicates
 from rulelab.exports.sql_text import NEWLINE_IN_TEXT, ROW, indented, name, number, text
 from rulelab.models.deciders import Aggregate, Branch, Cutoff, Decider, FirstMatch, Points
 from rulelab.models.decisions import Decisions
 from rulelab.models.model import Model
-from rulelab.rules.conditions import Condition, Differs, Equals, Interval, Missing
 from rulelab.rules.rules import Rules
 from rulelab.text import counted, printable
 from rulelab.ties import TOLERANCE
@@ -34,7 +34,7 @@ class _InexpressibleError(Exception):
 
 def as_sql(model: Model, table: str) -> str | None:
     """A query for the table's rows with `prediction` added; None if the decider is of no form."""
-    writer = _Writer(model.level.rules, {one.name: one for one in model.disclosed})
+    writer = _Writer(model.level.rules, predicates := SqlPredicates(model.disclosed))
     try:
         decided, default = writer.decision(model.level.decider)
     except _InexpressibleError:
@@ -42,8 +42,8 @@ def as_sql(model: Model, table: str) -> str | None:
     if not all(parts := table.split(".")):
         raise InputError(f"{table!r} is not the name of a table.")
     decision = "COALESCE(\n" + indented(f"{decided},\n{default}") + "\n)"
-    if model.disclosed:
-        cells = sql_cells.reading(model.disclosed)
+    if predicates.tested:
+        cells = sql_cells.reading(list(predicates.tested.values()))
         decision = "(\n" + indented(f"SELECT {decision}\n{READING}\nFROM {cells}") + "\n)"
     # DuckDB turns a subquery into a join, which would shuffle the rows.
     query = (
@@ -57,7 +57,7 @@ def as_sql(model: Model, table: str) -> str | None:
 @dataclass(frozen=True)
 class _Writer:
     rules: Rules
-    attributes: Mapping[str, Attribute]
+    predicates: SqlPredicates
     cutoff: Cutoff | None = None
 
     def decision(self, decider: Decider) -> tuple[str, str]:
@@ -88,13 +88,13 @@ class _Writer:
         labels = self._labels(Decisions.from_rules(rules, np.arange(len(rules))))
         cases = [
             f"  WHEN {a} THEN {b}\n"
-            for a, b in zip(_antecedents(rules, self.attributes), labels, strict=True)
+            for a, b in zip(_antecedents(rules, self.predicates), labels, strict=True)
         ]
         return f"CASE\n{''.join(cases)}END" if cases else "NULL"
 
     def _conflict(self) -> str:
         rows = zip(
-            self.rules.label.tolist(), _antecedents(self.rules, self.attributes), strict=True
+            self.rules.label.tolist(), _antecedents(self.rules, self.predicates), strict=True
         )
         listed = [(-1, 0, "FALSE"), *((at, *row) for at, row in enumerate(rows))]
         top = "SELECT class FROM rules WHERE matches ORDER BY number LIMIT 2"
@@ -105,7 +105,7 @@ class _Writer:
         rules = self.rules
         weights = map(number, vote.weights.tolist())
         confidences = map(number, np.nan_to_num(rules.confidence).tolist())
-        parts = rules.label.tolist(), weights, confidences, _antecedents(rules, self.attributes)
+        parts = rules.label.tolist(), weights, confidences, _antecedents(rules, self.predicates)
         rows = [(0, 0, 0.0, 0.0, "FALSE"), *zip(range(1, len(rules) + 1), *parts, strict=True)]
         steps = {"rules (number, class, weight, confidence, matches)": _values(rows)}
         voters = "rules WHERE matches"
@@ -128,7 +128,7 @@ class _Writer:
         return self._winner(steps, "score", f"({n} * {share} + 1) / {n + k}.0")
 
     def _scorecard(self, points: Points) -> str:
-        antecedents, values = _antecedents(self.rules, self.attributes), points.points.tolist()
+        antecedents, values = _antecedents(self.rules, self.predicates), points.points.tolist()
         rows = [(0, at, number(base), "TRUE") for at, base in enumerate(points.intercepts.tolist())]
         rows += [
             (rule + 1, at, number(value), antecedents[rule])
@@ -184,27 +184,12 @@ def _values(rows: Sequence[Sequence[object]]) -> str:
     return "VALUES\n" + ",\n".join(f"  ({', '.join(map(str, row))})" for row in rows) + "\n"
 
 
-def _antecedents(rules: Rules, attributes: Mapping[str, Attribute]) -> list[str]:
-    tests = [_test(one, attributes[one.attribute.name]) for one in rules.items.conditions]
+def _antecedents(rules: Rules, predicates: SqlPredicates) -> list[str]:
+    tests = [condition.export(predicates) for condition in rules.items.conditions]
     return [
         " AND ".join(tests[item] for item in antecedent if item >= 0) or "TRUE"
         for antecedent in rules.antecedents.tolist()
     ]
-
-
-def _test(condition: Condition, attribute: Attribute) -> str:
-    cell = sql_cells.value(attribute)
-    match condition:
-        case Missing():
-            return f"{cell} IS NULL"
-        case Interval(_, low, high):
-            ends = [(sign, end) for sign, end in ((">", low), ("<=", high)) if abs(end) < inf]
-            return " AND ".join(
-                f"{cell} {sign} {sql_cells.bound(attribute, e)}" for sign, e in ends
-            )
-        case Equals(own, code) | Differs(own, code):
-            code = attribute.codes[own.texts[code]]
-            return sql_cells.has_label(attribute, code, isinstance(condition, Equals))
 
 
 def _class_literals(classes: Attribute) -> list[str]:

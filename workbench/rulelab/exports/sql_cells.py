@@ -5,16 +5,16 @@ few steps, each a subquery, to its value: a number, a label, or a date or time i
 A cell that `predict` would read by rules that these steps lack stops the query.
 """
 
-import unicodedata
 from collections.abc import Iterable, Sequence
-from math import floor, isfinite
+from dataclasses import replace
+from math import isfinite
 from sys import float_info
 
 from rulelab.data.aliases import as_seen, spelled_number
 from rulelab.data.attribute import Attribute, label_text
 from rulelab.data.convert import missing_texts, missing_values
 from rulelab.data.dates import MICRO, swaps_iso
-from rulelab.data.labels import texts_for
+from rulelab.data.members import WORD_BREAKS, WORDS
 from rulelab.data.spelling import BLANKS, NOT_AVAILABLE
 from rulelab.errors import InputError
 from rulelab.exports.sql_text import ROW, among, indented, name, number, text
@@ -30,19 +30,21 @@ IN_SQLITE = f"CAST(0.1 AS REAL) = CAST(0.1 AS {DOUBLE})"
 def reading(attributes: Sequence[Attribute]) -> str:
     """A subquery with one row, which has each attribute's value under the attribute's name."""
     for attribute in attributes:
-        _check(attribute, attributes)
+        _check(attribute.source, attributes)
     steps = [[_as_text(attribute), *_steps(attribute)] for attribute in attributes]
-    query = ""
-    for depth in range(max(map(len, steps))):
+    named = []
+    for depth in range(last := max(map(len, steps))):
         selected = [
             f"{own[depth]} AS {name(one.name)}" if depth < len(own) else value(one)
             for one, own in zip(attributes, steps, strict=True)
         ]
-        source = f"\nFROM {query}" if query else ""
+        source = f"\nFROM step_{depth} AS {CELL}" if depth else ""
         # Without the limit, a database would copy each expression to wherever it is used.
-        select = f"SELECT\n{indented(f',{chr(10)}'.join(selected))}{source}\nLIMIT 1 OFFSET 0"
-        query = f"(\n{indented(select)}\n) AS {CELL}"
-    return query
+        select = "SELECT\n" + indented(",\n".join(selected)) + f"{source}\nLIMIT 1 OFFSET 0"
+        named.append(f"step_{depth + 1} AS (\n{indented(select)}\n)")
+    return (
+        "(\n" + indented(f"WITH {', '.join(named)}\nSELECT * FROM step_{last}") + f"\n) AS {CELL}"
+    )
 
 
 def value(attribute: Attribute) -> str:
@@ -50,32 +52,9 @@ def value(attribute: Attribute) -> str:
     return f"{CELL}.{name(attribute.name)}"
 
 
-def bound(attribute: Attribute, cut: float) -> str:
-    """What stands for a cut in a comparison."""
-    if attribute.kind == "numeric":
-        return number(cut)
-    micros = floor(cut * MICRO) + 1
-    while micros / MICRO > cut:
-        micros -= 1
-    return f"{micros} /* {attribute.show(cut)} */"
-
-
-def has_label(attribute: Attribute, code: int, holds: bool) -> str:
-    """The test of whether a value is one label, or is another."""
-    if _are_numbers(attribute):
-        return f"{value(attribute)} {'=' if holds else '<>'} {attribute.texts[code]}"
-    forms = texts_for(attribute, code)
-    forms += sorted(
-        {unicodedata.normalize("NFD", form) for form in forms} - {*attribute.codes, *forms}
-    )
-    if len(forms) == 1:
-        return f"{value(attribute)} {'=' if holds else '<>'} {text(forms[0])}"
-    return f"{value(attribute)} {'IN' if holds else 'NOT IN'} {among(forms)}"
-
-
 def _check(attribute: Attribute, attributes: Sequence[Attribute]) -> None:
     own = attribute.name
-    others = {*attribute.spelling.namesakes, *(one.name for one in attributes)} - {own}
+    others = {*attribute.spelling.namesakes, *(one.source.name for one in attributes)} - {own}
     for other in sorted(other for other in others if other.lower() == own.lower()):
         raise InputError(
             f"SQLite and DuckDB cannot tell the columns {own!r} and {other!r} apart. Rename one of"
@@ -88,7 +67,7 @@ def _check(attribute: Attribute, attributes: Sequence[Attribute]) -> None:
 
 
 def _raw(attribute: Attribute) -> str:
-    return f"{ROW}.{name(attribute.name)}"
+    return f"{ROW}.{name((attribute.spelling.made_from or attribute).name)}"
 
 
 def _as_text(attribute: Attribute) -> str:
@@ -96,14 +75,18 @@ def _as_text(attribute: Attribute) -> str:
 
 
 def _steps(attribute: Attribute) -> list[str]:
-    if attribute.kind == "nominal" and not _are_numbers(attribute):
+    if attribute.spelling.part:
+        return _calendar_part(attribute)
+    if attribute.has_members:
+        return _members(attribute)
+    if attribute.kind == "nominal" and not are_numbers(attribute):
         return [_label(attribute)]
     if attribute.kind == "date":
         return _date(attribute)
     return _time(attribute) if attribute.kind == "time" else _number(attribute)
 
 
-def _are_numbers(attribute: Attribute) -> bool:
+def are_numbers(attribute: Attribute) -> bool:
     """Whether the labels are numbers that a double holds exactly."""
     return bool(attribute.labels) and all(
         type(label) in (int, float) and abs(label) < 1e15  # type: ignore[arg-type]
@@ -154,6 +137,44 @@ def _label(attribute: Attribute) -> str:
             branches += [(stored, text(own))] * (own not in forms)
     spaced = any(" " in as_seen(one) for one in attribute.texts)
     return _case(branches, f"REPLACE({cell}, '{NBSP}', ' ')" if spaced else cell)
+
+
+def _members(attribute: Attribute) -> list[str]:
+    """The cell with a separator on both sides of each member, and no padding."""
+    cell, separator = value(attribute), attribute.spelling.members or ""
+    if separator == WORDS:
+        separator, spaced = " ", [f"LOWER({cell})"]
+        # SQLite's parser allows only so many brackets in a row.
+        for at, character in enumerate(WORD_BREAKS[1:], 1):
+            spaced[-1] = f"REPLACE({spaced[-1]}, {text(character)}, ' ')"
+            spaced += [cell] * (at % 12 == 0)
+    else:
+        spaced = [cell]
+        for padding in ("    ", "  ", " ") if separator != " " else ():
+            for padded in separator + padding, padding + separator:
+                spaced[0] = f"REPLACE({spaced[0]}, {text(padded)}, {text(separator)})"
+    spaced[-1] = f"{text(separator)} || {spaced[-1]} || {text(separator)}"
+    return [_case(_absent(attribute), cell), *spaced]
+
+
+def _calendar_part(attribute: Attribute) -> list[str]:
+    """The position of a date's month, weekday or hour on its scale."""
+    cell, date = value(attribute), attribute.source
+    steps = _date(
+        replace(date, name=attribute.name, spelling=replace(date.spelling, made_from=date))
+    )
+    # From the first of March in the year 0, a Wednesday, no date is negative.
+    steps.append(_floor(f"({cell} + {719468 * 86400 * MICRO})", 3600 * MICRO))
+    if attribute.spelling.part != "month":
+        is_hour = attribute.spelling.part == "hour"
+        return [*steps, f"{cell} % 24" if is_hour else f"({_floor(cell, 24)} + 2) % 7"]
+    return [
+        *steps,
+        f"{_floor(cell, 24)} % 146097",
+        f"CASE {cell} WHEN 146096 THEN 1460 ELSE {cell} % 36524 % 1461 END",
+        f"5 * CASE {cell} WHEN 1460 THEN 365 ELSE {cell} % 365 END + 2",
+        f"({_floor(cell, 153)} + 2) % 12",
+    ]
 
 
 def _number(attribute: Attribute) -> list[str]:

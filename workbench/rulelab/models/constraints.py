@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,16 @@ from rulelab.data.attribute import Attribute
 from rulelab.data.table import Table
 from rulelab.errors import InputError, suggest
 from rulelab.rules.condition_text import read_attribute_or_condition
-from rulelab.rules.conditions import Condition, Interval, Missing, implies
+from rulelab.rules.conditions import (
+    Among,
+    Condition,
+    Differs,
+    Equals,
+    Has,
+    Missing,
+    OrMissing,
+    implies,
+)
 from rulelab.rules.items import Items
 from rulelab.rules.rules import Rules
 from rulelab.rules.training import Training
@@ -45,15 +55,22 @@ class BoundConstraints:
         """The items that may be used, with those added that the constraints call for."""
         if not self.constraints.given:
             return items
-        added = [one for one in self._required if isinstance(one, Interval | Missing)]
+        # The discretiser gives an item for each label and each member, or else none is of use.
+        stated = (one for one in self._required if isinstance(one, Condition))
+        added = [
+            one
+            for one in stated
+            if not isinstance(one, Equals | Differs | Has) or one.attribute.ordered
+        ]
         if self.constraints.missing:
             gaps = ((attribute, attribute.missing(column)) for attribute, column in table.features)
             added += [Missing(attribute) for attribute, gap in gaps if gap.any() and not gap.all()]
         shared = {attribute.name: attribute for attribute in items.attributes}
-        added = [replace(c, attribute=shared.get(c.attribute.name, c.attribute)) for c in added]
+        added = [_on(one, shared.get(one.attribute.name, one.attribute)) for one in added]
+        added = [one for one in added if one]
         conditions = list(dict.fromkeys([*items.conditions, *added]))
-        conditions.sort(key=lambda condition: table.positions[condition.attribute.name])
-        allowed = ~_within(conditions, self._forbidden)
+        conditions.sort(key=lambda condition: table.positions[condition.attribute.source.name])
+        allowed = ~self._barred(conditions)
         return Items(one for one, kept in zip(conditions, allowed, strict=True) if kept)
 
     def training(self, training: Training) -> Training:
@@ -72,18 +89,38 @@ class BoundConstraints:
     def conditions_met_by(self, rules: Rules) -> Mask:
         """Which rules hold all that is required, and nothing that is forbidden."""
 
-        def holds(subjects: Sequence[Subject]) -> Mask:
-            items = np.append(_within(rules.items.conditions, subjects), False)
-            return np.asarray(items[rules.antecedents].any(axis=1))
+        def holds(items: Mask) -> Mask:
+            return np.asarray(np.append(items, False)[rules.antecedents].any(axis=1))
 
-        tests = [~holds(self._forbidden), *(holds([one]) for one in self._required)]
+        conditions = rules.items.conditions
+        tests = [holds(_within(conditions, [one])) for one in self._required]
+        tests.append(~holds(self._barred(conditions)))
         passed: Mask = np.logical_and.reduce(tests)
         return passed
+
+    def _barred(self, conditions: Sequence[Condition]) -> Mask:
+        """Adding `or missing` to a forbidden condition does not make it another."""
+        parts = (one.alternatives for one in conditions)
+        return np.array([_within(own, self._forbidden).any() for own in parts], bool)
 
     def forbidden(self, attributes: Sequence[Attribute]) -> list[str]:
         """The names of those attributes that are forbidden outright."""
         names = {one.name for one in self._forbidden if isinstance(one, Attribute)}
         return [attribute.name for attribute in attributes if attribute.name in names]
+
+
+def _on(condition: Any, attribute: Attribute) -> Any:
+    """A condition on the items' own attribute, which has only the labels seen, or else None."""
+    if isinstance(condition, OrMissing):
+        inner = _on(condition.condition, attribute)
+        return OrMissing(inner) if inner else Missing(attribute)
+    if not condition.named_labels:
+        return replace(condition, attribute=attribute)
+    codes = tuple(attribute.codes[one] for one in condition.named_labels if one in attribute.codes)
+    if not codes:
+        return None
+    coded = {"codes": codes} if isinstance(condition, Among) else {"code": codes[0]}
+    return replace(condition, attribute=attribute, **coded)
 
 
 def _subject(text: str, table: Table) -> Subject:
@@ -99,7 +136,7 @@ def _within(conditions: Sequence[Condition], subjects: Sequence[Subject]) -> Mas
 
     def within(one: Condition, subject: Subject) -> bool:
         if isinstance(subject, Attribute):
-            return one.attribute.name == subject.name
+            return subject.name in (one.attribute.name, one.attribute.source.name)
         return implies(one, subject)
 
     return np.array([any(within(c, subject) for subject in subjects) for c in conditions], bool)

@@ -43,7 +43,7 @@ def diagnostics(training: Training, level: Level, stages: tuple[Stage, ...]) -> 
 def serial_columns(training: Training, rules: Rules) -> Iterator[Note]:
     """A warning about each attribute of the rules that may be an id."""
     for attribute in rules.items.attributes:
-        column = training.source.columns[training.source.position(attribute.name)]
+        column = training.source.columns[training.source.position(attribute.source.name)]
         if attribute.kind == "numeric" and is_serial(column):
             name = quote(attribute.name)
             text = (

@@ -46,7 +46,11 @@ class LabelCounts:
 def count_labels(table: Table, attributes: Iterable[Attribute]) -> dict[str, LabelCounts]:
     """The counts in a table of each of these attributes that is nominal."""
     counts = {}
-    for name in (attribute.name for attribute in attributes if attribute.kind == "nominal"):
+    for name in (
+        attribute.name
+        for attribute in attributes
+        if attribute.kind == "nominal" and not attribute.has_members
+    ):
         at = table.position(name)
         sizes = np.bincount(table.columns[at] + 1)[1:].tolist()
         pairs = zip(table.attributes[at].texts, sizes, strict=False)
@@ -57,9 +61,10 @@ def count_labels(table: Table, attributes: Iterable[Attribute]) -> dict[str, Lab
 def with_only(attribute: Attribute, used: Collection[str]) -> Attribute:
     """An attribute with the labels that rules use, and those that bear on how a cell is read.
 
-    The latter are truths, a label such as `?`, and any that is written like one in use.
+    The latter are truths, a label such as `?`, and any that is written like one in use. A scale
+    stays whole.
     """
-    if attribute.label_type is bool or len(used) == len(attribute.labels):
+    if attribute.ordered or attribute.label_type is bool or set(attribute.codes) <= set(used):
         return attribute
     caseless, codes = attribute.spelling.caseless, attribute.codes
     forms = (form for text in used for form in (text, *aliases_of(text, caseless)))

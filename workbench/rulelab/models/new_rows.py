@@ -25,7 +25,7 @@ def unfamiliar(
         if len(table) > 1 and found.missing(column[:1]).all() and found.missing(column).all():
             text = f"{name} is empty in all {len(table):,} rows, as it was not in training."
             yield Note(f"empty {name}", text, warning=True)
-        elif len(found.labels) > len(known.labels):
+        elif len(found.labels) > len(known.labels) and not known.has_members:
             sizes = np.bincount(column + 1, minlength=len(found.labels) + 1)[1:]
             if len(new := _new_labels(known, found, sizes, counts.get(known.name))):
                 rows, labels = sizes[new].sum(), listed([found.texts[code] for code in new], 5)

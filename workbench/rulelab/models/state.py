@@ -15,7 +15,6 @@ from rulelab.data.table import Table
 from rulelab.models.deciders import Level
 from rulelab.models.label_counts import LabelCounts, with_only
 from rulelab.notes import Note
-from rulelab.rules.conditions import Differs, Equals
 from rulelab.rules.items import Items
 from rulelab.rules.matches import Matches
 
@@ -70,8 +69,7 @@ class ModelState:
             # A decider that keeps rows needs all of their labels.
             used |= {attribute.name: set(attribute.texts) for attribute, _ in table.features}
         for condition in (c for part in parts if isinstance(part, Items) for c in part.conditions):
-            if isinstance(condition, Equals | Differs):
-                used[condition.attribute.name].add(condition.attribute.texts[condition.code])
+            used[condition.attribute.source.name].update(condition.named_labels)
         return tuple(with_only(one, used[one.name]) for one in self.attributes)
 
     def read(self, data: Source, with_class: bool = False, **options: Unpack[FileOptions]) -> Table:
@@ -98,4 +96,6 @@ def _parts(state: object) -> Iterator[Items | Table]:
 
 
 def _attributes_of(part: Items | Table) -> Iterable[Attribute]:
-    return part.attributes if isinstance(part, Items) else (one for one, _ in part.features)
+    if isinstance(part, Items):
+        return (attribute.source for attribute in part.attributes)
+    return (attribute for attribute, _ in part.features)

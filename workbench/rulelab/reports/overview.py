@@ -8,6 +8,7 @@ from rulelab.arrays import Array
 from rulelab.data.attribute import Attribute
 from rulelab.data.dates import ORDERS
 from rulelab.data.identifiers import identifiers
+from rulelab.data.members import WORDS
 from rulelab.data.table import Table
 from rulelab.reports.layout import columns, percent, sections
 from rulelab.text import counted, listed, printable, quote
@@ -60,7 +61,7 @@ def overview_text(facts: dict[str, Any]) -> str:
 def _attribute(attribute: Attribute, column: Array) -> dict[str, Any]:
     missing = attribute.missing(column)
     distinct = np.unique(column[~missing])
-    if attribute.kind == "nominal" or not len(distinct):
+    if (attribute.kind == "nominal" and not attribute.ordered) or not len(distinct):
         values = listed([attribute.show(code)[:30] for code in distinct], most=4)
     else:
         values = f"{attribute.show(distinct[0])} to {attribute.show(distinct[-1])}"
@@ -74,6 +75,10 @@ def reading(attribute: Attribute) -> str:
     spelling, is_numeric = attribute.spelling, attribute.kind == "numeric"
     first_year = spelling.first_year or 0
     remarks = {
+        "ordered": attribute.ordered,
+        "words"
+        if spelling.members == WORDS
+        else f"sets, split at {spelling.members!r}": spelling.members,
         "decimal comma": is_numeric and spelling.decimal == ",",
         "commas for thousands": is_numeric and spelling.grouped and spelling.decimal == ".",
         f"in {spelling.unit}": spelling.unit,

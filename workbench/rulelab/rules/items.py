@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from inspect import signature
-from itertools import pairwise
+from itertools import groupby, pairwise
 from math import isfinite
+from typing import Any
 
 import numpy as np
 
 from rulelab.arrays import BLOCK, Array, Bits, Floats, Ints, empty_bits
 from rulelab.data.attribute import Attribute
 from rulelab.data.conform import conform
+from rulelab.data.sparse import SparseColumn
 from rulelab.data.table import Table
-from rulelab.rules.conditions import (
-    Condition,
-    Differs,
-    Equals,
-    Interval,
-    Missing,
-    intervals,
-    labels_seen,
-)
+from rulelab.rules.conditions import Condition, Has, Interval, intervals, labels_seen
+from rulelab.rules.conditions.members import rows_having
+from rulelab.rules.sparse_bins import SparseBins
 from rulelab.threads import by_column
+
+DENSE_BINS = 1 << 25
+"""Up to this many, the bins of a sparse table are a plain matrix too."""
 
 
 class Items:
@@ -31,29 +29,45 @@ class Items:
 
     Each attribute's values fall into numbered bins: 0 for a missing value, then one for each label
     and one for all unseen labels, or one for each stretch between neighbouring bounds. An item is
-    a run of bins, perhaps with a hole, which `spans` gives as (attribute, first, last, hole or 0).
-    Items may therefore overlap. Conditions on one column must share one `Attribute`.
+    a run of bins, perhaps with a hole, which `spans` gives as (line, first, last, hole or 0). Items
+    may therefore overlap. Conditions on one column must share one `Attribute`.
+
+    The matrix of bins has a line for each of `attributes`. After those, each item that is no run,
+    such as a set of labels, has a line of its own, with 1 where it holds.
     """
 
     def __init__(self, conditions: Iterable[Condition]) -> None:
         self.conditions = tuple(conditions)
-        attributes = {c.attribute.name: c.attribute for c in self.conditions}
-        bounds: dict[str, set[float]] = {name: set() for name in attributes}
+        attributes: dict[str, Attribute] = {}
+        bounds: dict[str, set[float]] = {}
         for condition in self.conditions:
-            if isinstance(condition, Interval):
-                ends = (condition.low, condition.high)
-                bounds[condition.attribute.name].update(filter(isfinite, ends))
+            attribute = condition.attribute
+            cuts = bounds.setdefault(attribute.name, set())
+            if attribute.labels or attribute.name not in attributes:
+                attributes[attribute.name] = attribute
+            for part in condition.alternatives if attribute.kind != "nominal" else ():
+                cuts.update(
+                    filter(isfinite, (part.low, part.high)) if isinstance(part, Interval) else ()
+                )
         self.attributes = tuple(attributes.values())
         self.cuts = tuple(np.array(sorted(cuts), np.float64) for cuts in bounds.values())
-        positions = {name: position for position, name in enumerate(attributes)}
-        spans = [self._span(c, positions[c.attribute.name]) for c in self.conditions]
+        lines = {name: line for line, name in enumerate(attributes)}
+        self._own_lines: list[Condition] = []
+        spans = []
+        for condition in self.conditions:
+            line = lines[condition.attribute.name]
+            if (span := condition.span(self.cuts[line])) is None:
+                line, span = len(lines) + len(self._own_lines), (1, 1, 0)
+                self._own_lines.append(condition)
+            spans.append((line, *span))
         self.spans = np.array(spans, np.int64).reshape(-1, 4)
         pairs = zip(self.attributes, self.cuts, strict=True)
         self.bin_counts = [2 + len(a.labels) + len(cuts) for a, cuts in pairs]
+        self.bin_counts += [2] * len(self._own_lines)
 
     @classmethod
     def from_cuts(cls, table: Table, find_cuts: Callable[..., Iterable[float]]) -> Items:
-        """An item for each label seen, and for each interval of a number or date.
+        """An item for each label seen, and for each interval of a number, date or scale.
 
         `find_cuts(attribute, values, classes)` gets the values that are not missing, in ascending
         order, with their rows' classes. If the rows have weights, it also gets those, provided
@@ -65,9 +79,12 @@ class Items:
         ends = [*((classes[1:] != classes[:-1]).nonzero()[0] + 1).tolist(), len(rows)]
         conditions: list[Condition] = []
         for attribute, column in table.features:
-            if attribute.kind == "nominal":
+            if attribute.kind == "nominal" and not attribute.ordered:
                 conditions += labels_seen(attribute, column)
                 continue
+            column = (
+                np.where(column < 0, np.nan, column) if attribute.ordered else np.asarray(column)
+            )
             if is_weighted:
                 known = np.count_nonzero(~np.isnan(column))
                 order = np.lexsort([table.weights, table.class_codes, column])[:known]
@@ -85,42 +102,80 @@ class Items:
     def __getitem__(self, item: int) -> Condition:
         return self.conditions[item]
 
-    def _span(self, condition: Condition, position: int) -> tuple[int, int, int, int]:
-        match condition:
-            case Equals(_, code):
-                return position, code + 1, code + 1, 0
-            case Differs(attribute, code):
-                return position, 1, len(attribute.labels) + 1, code + 1
-            case Missing():
-                return position, 0, 0, 0
-            case Interval(_, low, high):
-                cuts = self.cuts[position]
-                return position, bisect_right(cuts, low) + 1, bisect_left(cuts, high) + 1, 0
-
     def bins(self, table: Table, rows: Ints, jobs: int = 1) -> Array:
-        """The bin of each value in the given rows of a table, as attributes x rows."""
-        from rulelab.rules import kernels
+        """The bin of each value in the given rows of a table, as lines x rows.
 
-        narrow = max(self.bin_counts, default=0) < 256
-        bins = np.empty((len(self.attributes), len(rows)), np.uint8 if narrow else np.uint32)
+        Where that would be large and mostly empty, it is `SparseBins`.
+        """
+        dtype = np.uint8 if max(self.bin_counts, default=0) < 256 else np.uint32
+        is_large = len(self.bin_counts) * len(rows) > DENSE_BINS
+        if is_large and (
+            any(isinstance(condition, Has) for condition in self._own_lines)
+            or any(isinstance(column, SparseColumn) for column in table.columns)
+        ):
+            return self._sparse_bins(table, rows, dtype)  # type: ignore[return-value]
+        bins: Array = np.empty((len(self.bin_counts), len(rows)), dtype)
 
         def fill(at: int) -> None:
-            column = kernels.plain(conform(table, self.attributes[at]))
-            if self.attributes[at].kind == "nominal":
-                kernels.bin_labels(column, rows, bins[at])
-            else:
-                kernels.bin_numbers(column, rows, self.cuts[at], bins[at])
+            self._fill(at, conform(table, self.attributes[at]), rows, bins[at])
 
-        by_column(fill, len(bins), len(rows), jobs)
+        by_column(fill, len(self.attributes), len(rows), jobs)
+        if self._own_lines:
+            bins[len(self.attributes) :] = self._holding(table)[:, rows].toarray()
         return bins
+
+    def _fill(self, at: int, column: Array, rows: Ints, out: Array) -> None:
+        from rulelab.rules import kernels
+
+        if self.attributes[at].kind == "nominal":
+            kernels.bin_labels(kernels.plain(column), rows, out)
+        else:
+            kernels.bin_numbers(kernels.plain(column), rows, self.cuts[at], out)
+
+    def _holding(self, table: Table) -> Any:
+        """A sparse matrix of the items with lines of their own x all rows."""
+        from scipy.sparse import csr_array, vstack
+
+        parts: list[Any] = []
+        for name, run in groupby(
+            self._own_lines, lambda c: isinstance(c, Has) and c.attribute.name
+        ):
+            alike: list[Any] = list(run)
+            each = (csr_array(one.holds(table)[None], dtype=np.uint8) for one in alike)
+            parts += each if name is False else [rows_having(table, alike)]
+        return vstack(parts, format="csr")
+
+    def _sparse_bins(self, table: Table, rows: Ints, dtype: type) -> SparseBins:
+        from scipy.sparse import csr_array, vstack
+
+        usual: Array = np.zeros(len(self.bin_counts), dtype)
+        places, changes = [], []
+        for at, attribute in enumerate(self.attributes):
+            column: Any = conform(table, attribute)
+            if not isinstance(column, SparseColumn):
+                column = SparseColumn(len(column), np.arange(len(column)), column)
+            cells = np.append(column.values, np.array(column.fill, column.values.dtype))
+            bins: Array = np.empty(len(cells), dtype)
+            self._fill(at, cells, np.arange(len(cells)), bins)
+            usual[at] = bins[-1]
+            places.append(column.rows)
+            changes.append(bins[:-1] ^ bins[-1])
+        stored = np.concatenate(changes), np.concatenate(places), np.cumsum([0, *map(len, places)])
+        parts = [csr_array(stored, (len(places), len(table)))]
+        parts += [self._holding(table)] if self._own_lines else []
+        return SparseBins(vstack(parts, "csr", dtype)[:, rows], usual)
 
     def bitsets(self, bins: Array, items: Ints, group_sizes: Ints) -> Bits:
         """A bitset of rows for each of `items`. Every group of rows starts on a new block."""
         from rulelab.rules import kernels
 
-        starts = word_starts(group_sizes)
+        starts, spans = word_starts(group_sizes), self.spans[items]
         bits = empty_bits(len(items), starts[-1])
-        kernels.pack(bins, self.spans[items], group_sizes, starts, bits)
+        if isinstance(bins, np.ndarray):
+            kernels.pack(bins, spans, group_sizes, starts, bits)
+            return bits
+        for at, (line, *span) in enumerate(spans.tolist()):
+            kernels.pack(bins[line][None], np.array([[0, *span]]), group_sizes, starts, bits[at:])
         return bits
 
 

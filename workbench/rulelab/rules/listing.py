@@ -52,7 +52,7 @@ def rules_from(written: Sequence[WrittenRule], training: Training) -> Rules:
 
     def place(condition: Condition) -> tuple[float, ...]:
         within = (getattr(condition, name, inf) for name in ("code", "low", "high"))
-        return training.source.positions[condition.attribute.name], *within
+        return training.source.positions[condition.attribute.source.name], *within
 
     distinct = dict.fromkeys(condition for rule in written for condition in rule.conditions)
     numbers = {condition: at for at, condition in enumerate(sorted(distinct, key=place))}

@@ -42,7 +42,7 @@ class Column(ABC):
     def _joined(self) -> Array:
         # Letting go of the blocks keeps the peak near one copy of the table.
         blocks, self.blocks = self.blocks, []
-        return np.concatenate(blocks)
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
 
 class NumericColumn(Column):
@@ -112,7 +112,7 @@ class StringColumn(NominalColumn):
         labels = sorted(self.codes)
         ranks = np.full(len(labels) + 1, MISSING, np.int32)
         ranks[[self.codes[label] for label in labels]] = np.arange(len(labels))
-        return Attribute(self.name, "nominal", tuple(labels)), ranks[self._joined()]
+        return Attribute(self.name, "nominal", tuple(labels)), ranks.take(self._joined())
 
 
 class UnreadColumn(NumericColumn):

@@ -1,21 +1,35 @@
 """The rows of an ARFF file, read a block at a time into columns."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
-from typing import TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
+from rulelab.arrays import Floats, Ints
 from rulelab.data.arff.columns import Column, NominalColumn, WeightColumn
 from rulelab.data.arff.header import Header
 from rulelab.data.arff.tokens import split, unquote
 from rulelab.data.options import check_cells
+from rulelab.data.sparse import SparseColumn
 from rulelab.data.table import Table
 from rulelab.data.text import LineError
 from rulelab.errors import InputError
 from rulelab.text import excerpt
 
 BLOCK_CHARACTERS = 1 << 21
+MOST_STATED = 0.25
+"""The share of its rows up to which a column of a sparse file stays sparse."""
+_SPARSE = re.compile(rb"(?:\s|%[^\n]*+)*+\{")
+
+
+class _Stated(NamedTuple):
+    """The cells that a sparse file states, and where they are."""
+
+    columns: Ints
+    rows: Ints
+    values: Floats
 
 
 def read_rows(file: TextIO, header: Header, name: str, origin: str) -> Table:
@@ -31,10 +45,16 @@ def read_rows(file: TextIO, header: Header, name: str, origin: str) -> Table:
         blocks.append((block, line, room))
         line, rows = line + len(starts), rows + room
         check_cells(origin, rows, len(header.columns))
+    columns, stated, rows = [*header.columns, weights], list[_Stated](), 0
+    is_sparse = bool(blocks and _SPARSE.match(blocks[0][0]))
     while blocks:
-        _read_block(*blocks.popleft(), [*header.columns, weights], absent)
-    attributes, columns = zip(*(column.finish() for column in header.columns), strict=True)
-    return Table(name, attributes, columns, weights.finish()[1])
+        read, cells = _read_block(*blocks.popleft(), columns, absent, is_sparse)
+        stated += [cells._replace(rows=cells.rows + rows)] if cells else []
+        rows += read
+    if is_sparse:
+        _distribute(_Stated(*map(np.concatenate, zip(*stated, strict=True))), columns, rows)
+    attributes, values = zip(*(column.finish() for column in header.columns), strict=True)
+    return Table(name, attributes, values, np.asarray(weights.finish()[1]))
 
 
 def _blocks(file: TextIO, header: Header) -> Iterator[bytes]:
@@ -47,9 +67,17 @@ def _blocks(file: TextIO, header: Header) -> Iterator[bytes]:
 
 
 def _read_block(
-    block: bytes, first_line: int, room: int, columns: list[Column], absent: tuple[str, ...]
-) -> None:
-    """Add a block's rows to the columns, the last of which is the weight."""
+    block: bytes,
+    first_line: int,
+    room: int,
+    columns: list[Column],
+    absent: tuple[str, ...],
+    is_sparse: bool,
+) -> tuple[int, _Stated | None]:
+    """Add a block's rows to the columns, the last of which is the weight, and count them.
+
+    The cells of a sparse file are returned instead.
+    """
     from rulelab.data.arff import scanner
 
     def line_at(offset: int) -> int:
@@ -57,29 +85,47 @@ def _read_block(
 
     text = np.frombuffer(block, np.uint8)
     numeric = np.array([column.numeric for column in columns])
-    cells = np.zeros((len(columns), room))
+    cells = np.zeros((1, len(text)) if is_sparse else (len(columns), room))
+    places = np.empty((len(text) * is_sparse, 2), np.int64)
     # These allow for a token in every byte. Pages that are never touched cost nothing.
     words, tokens = np.empty((len(text) + 1, 4), np.int64), np.empty((len(text), 3), np.int64)
     slots = np.zeros(1 << min(len(text), 2 * cells.size).bit_length(), np.int32)
-    rows, n_words, fault, stop = scanner.scan_rows(text, numeric, cells, words, tokens, slots)
+    scanned = scanner.scan_rows(text, numeric, cells, places, words, tokens, slots)
+    rows, n_words, listed, fault, stop = scanned
 
     meanings = np.empty(n_words)
-    for word, (start, end, at, row) in enumerate(words[1:n_words].tolist(), 1):
+    for word, (start, end, at, cell) in enumerate(words[1:n_words].tolist(), 1):
         column, token = columns[at], block[start:end].decode()
         try:
             meanings[word] = column.missing if token in absent else column.value(unquote(token))
         except InputError as error:
             raise LineError(line_at(start), error) from None
         if numeric[at]:
-            cells[at, row] = meanings[word]
+            cells[0 if is_sparse else at, cell] = meanings[word]
     if fault:
         line = block[stop : block.index(b"\n", stop)].decode()
         raise LineError(line_at(stop), _explain(fault, line, columns[:-1]))
 
+    if is_sparse:
+        (owners, places), values = places[:listed].T.copy(), cells[0, :listed].copy()
+        worded = ~numeric[owners]
+        values[worded] = meanings[values[worded].astype(np.intp)]
+        return rows, _Stated(owners, places, values)
     for column, is_numeric, values in zip(columns, numeric, cells[:, :rows], strict=True):
         meanings[0] = column.omitted
         block_values = values if is_numeric else meanings[values.astype(np.intp)]
         column.blocks.append(block_values.astype(column.dtype))
+    return rows, None
+
+
+def _distribute(stated: _Stated, columns: list[Column], size: int) -> None:
+    """Give each column its cells."""
+    order = np.argsort(stated.columns, kind="stable")
+    ends = stated.columns[order].searchsorted(np.arange(1, len(columns)))
+    for column, own in zip(columns, np.split(order, ends), strict=True):
+        values = stated.values[own].astype(column.dtype)
+        cells: Any = SparseColumn(size, stated.rows[own], values, column.omitted)
+        column.blocks.append(cells if len(own) <= MOST_STATED * size else np.asarray(cells))
 
 
 def _explain(fault: int, line: str, columns: list[Column]) -> str:

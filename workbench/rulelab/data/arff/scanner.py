@@ -15,7 +15,7 @@ IN_BARE_WORD = np.array([byte > SPACE and byte not in b",%'\"{}" for byte in ran
 EXACT_POWERS = np.array([float(10**power) for power in range(23)])
 
 # The fields of a token, and of a word: a token that is kept for the caller to convert.
-START, END, COLUMN, ROW = range(4)
+START, END, COLUMN, CELL = range(4)
 
 # What can be wrong with the shape of a row.
 SOUND, OPEN_QUOTE, WRONG_COUNT, STRAY_BRACE, UNPAIRED, BAD_INDEX, UNORDERED = range(7)
@@ -52,43 +52,50 @@ def split_line(text: Array, at: int, tokens: Ints) -> tuple[int, int, bool]:
 
 @kernel
 def scan_rows(
-    text: Array, numeric: Mask, cells: Floats, words: Ints, tokens: Ints, slots: Ints
-) -> tuple[int, int, int, int]:
+    text: Array, numeric: Mask, cells: Floats, places: Ints, words: Ints, tokens: Ints, slots: Ints
+) -> tuple[int, int, int, int, int]:
     """Fill the zeroed `cells[column, row]`, whose last column is the row's weight.
+
+    If there are `places`, the cells that the text states are instead listed one after another in
+    `cells[0]`, and `places` gets the column and row of each.
 
     A cell of a `numeric` column gets its number. Any other cell gets a position in `words`,
     which lists each column's distinct tokens from 1 on, in order of appearance. A number that
     `_decimal` cannot vouch for is listed there too, every time.
 
-    Returns the numbers of rows and words, then the first fault and where its line starts.
+    Returns the numbers of rows, words and listed cells, then the first fault and its line's start.
     """
-    at, rows, n_words = 0, 0, 1
+    at, rows, n_words, listed = 0, 0, 1, 0
     while at < len(text):
         count, following, closed = split_line(text, at, tokens)
         if count:
             fault = _place(text, tokens, count, len(numeric) - 1) if closed else OPEN_QUOTE
             if fault != SOUND:
-                return rows, n_words, fault, at
+                return rows, n_words, listed, fault, at
             for k in range(count):
                 start, end, column = tokens[k, START], tokens[k, END], tokens[k, COLUMN]
                 if column < 0:
                     continue
+                line, cell = column, rows
+                if len(places):
+                    places[listed, 0], places[listed, 1] = column, rows
+                    line, cell, listed = 0, listed, listed + 1
                 if numeric[column]:
-                    cells[column, rows] = number = _decimal(text, start, end)
+                    cells[line, cell] = number = _decimal(text, start, end)
                     if number == number or (end - start == 1 and text[start] == QUESTION):
                         continue
                 else:
                     slot = _find(text, start, end, column, words, slots)
                     if slots[slot]:
-                        cells[column, rows] = slots[slot]
+                        cells[line, cell] = slots[slot]
                         continue
-                    cells[column, rows] = slots[slot] = n_words
+                    cells[line, cell] = slots[slot] = n_words
                 words[n_words, START], words[n_words, END] = start, end
-                words[n_words, COLUMN], words[n_words, ROW] = column, rows
+                words[n_words, COLUMN], words[n_words, CELL] = column, cell
                 n_words += 1
             rows += 1
         at = following
-    return rows, n_words, SOUND, at
+    return rows, n_words, listed, SOUND, at
 
 
 @kernel

@@ -1,12 +1,13 @@
 """Attributes and their conditions, as the model file has them."""
 
-from math import inf, isfinite
+from math import isfinite
 from typing import Any
 
 from rulelab.data.attribute import Attribute
+from rulelab.data.calendar import calendar_parts
 from rulelab.data.dates import ORDERS, check_pattern
 from rulelab.data.spelling import Spelling
-from rulelab.rules.conditions import Condition, Differs, Equals, Interval, Missing
+from rulelab.rules.conditions import KINDS, Condition
 
 # Each key of a spelling, with its field and its type. A key is left out where it says nothing.
 SPELLING: dict[str, tuple[str, type]] = {
@@ -24,6 +25,8 @@ SPELLING: dict[str, tuple[str, type]] = {
     "encoding": ("encoding", str),
     "namesakes": ("namesakes", list),
     "declared": ("declared", bool),
+    "members": ("members", str),
+    "part": ("part", str),
     "made_from": ("made_from", dict),
 }
 
@@ -35,7 +38,8 @@ def plain_attribute(attribute: Attribute) -> dict[str, Any]:
             spelling[key] = plain_attribute(value) if kind is dict else kind(value)
     labels = [plain_number(label) for label in attribute.labels]
     named = {"type": "Attribute", "name": attribute.name, "kind": attribute.kind}
-    return named | {"labels": labels, "spelling": spelling}
+    scale = {"ordered": True} if attribute.ordered else {}
+    return named | {"labels": labels} | scale | {"spelling": spelling}
 
 
 def read_attribute(plain: dict[str, Any]) -> Attribute:
@@ -49,13 +53,16 @@ def read_attribute(plain: dict[str, Any]) -> Attribute:
         )
     spelling = Spelling(**stated)
     labels = tuple(float(one["value"]) if isinstance(one, dict) else one for one in plain["labels"])
-    attribute = Attribute(plain["name"], plain["kind"], labels, spelling)
+    attribute = Attribute(plain["name"], plain["kind"], labels, spelling, "ordered" in plain)
     require(
         isinstance(attribute.name, str)
         and attribute.kind in ("nominal", "numeric", "date", "time")
         and isinstance(plain["labels"], list)
         and all(isinstance(label, str | int | float) for label in labels)
         and len(attribute.codes) == len(labels)
+        and (attribute.kind == "nominal" or not (attribute.ordered or attribute.has_members))
+        and spelling.members != ""
+        and (spelling.part is None or attribute in calendar_parts(attribute.source))
         and spelling.decimal in (None, ".", ",")
         and spelling.order in (None, *ORDERS)
         and (spelling.pattern is None or check_pattern(spelling.pattern))
@@ -66,28 +73,11 @@ def read_attribute(plain: dict[str, Any]) -> Attribute:
 
 
 def plain_condition(condition: Condition) -> dict[str, Any]:
-    plain: dict[str, Any] = {"attribute": condition.attribute.name}
-    match condition:
-        case Equals(attribute, code):
-            return plain | {"is": attribute.texts[code]}
-        case Differs(attribute, code):
-            return plain | {"is_not": attribute.texts[code]}
-        case Missing():
-            return plain | {"missing": True}
-        case Interval(_, low, high):
-            return plain | {k: v for k, v in (("above", low), ("up_to", high)) if isfinite(v)}
+    return {"attribute": condition.attribute.name} | condition.plain()
 
 
 def read_condition(plain: dict[str, Any], attribute: Attribute) -> Condition:
-    if "is" in plain:
-        return Equals(attribute, attribute.codes[plain["is"]])
-    if "is_not" in plain:
-        return Differs(attribute, attribute.codes[plain["is_not"]])
-    if "missing" in plain:
-        return Missing(attribute)
-    low, high = float(plain.get("above", -inf)), float(plain.get("up_to", inf))
-    require(attribute.kind != "nominal" and low < high, "an interval is empty")
-    return Interval(attribute, low, high)
+    return next(filter(None, (kind.from_plain(plain, attribute, read_condition) for kind in KINDS)))
 
 
 def plain_number(value: Any) -> Any:

@@ -11,6 +11,7 @@ import numpy as np
 
 from rulelab.arrays import Array
 from rulelab.data.attribute import Attribute
+from rulelab.data.sparse import SparseColumn
 from rulelab.models.description import model_text
 from rulelab.models.label_counts import LabelCounts
 from rulelab.models.model_file.attributes import (
@@ -92,6 +93,8 @@ class _Writer:
                 return {"type": "dict", "pairs": self.plain([*value.items()])}
             case np.ndarray() if value.dtype.kind in "biuf":
                 return _plain_array(value)
+            case SparseColumn():
+                return _plain_array(np.asarray(value))
             case Attribute():
                 return plain_attribute(value)
             case Items():
@@ -108,7 +111,7 @@ class _Writer:
         attributes = [plain_attribute(one) for one in items.attributes]
         for plain, attribute in zip(attributes, items.attributes, strict=True):
             shown, pairs = (
-                self.shown[attribute.name].codes,
+                self.shown.get(attribute.name, attribute).codes,
                 zip(attribute.texts, plain["labels"], strict=True),
             )
             plain["labels"] = [label for text, label in pairs if text in shown]

@@ -1,0 +1,71 @@
+"""Conditions as SQL, on the values that `sql_cells` reads."""
+
+import unicodedata
+from collections.abc import Sequence
+from math import floor, isfinite
+
+from rulelab.data.attribute import Attribute
+from rulelab.data.dates import MICRO
+from rulelab.data.labels import texts_for
+from rulelab.data.members import WORDS
+from rulelab.exports.sql_cells import are_numbers, value
+from rulelab.exports.sql_text import number, text
+
+
+class SqlPredicates:
+    """It notes in `tested` each attribute that it is asked about, as the query is to read it."""
+
+    def __init__(self, disclosed: Sequence[Attribute]) -> None:
+        self._disclosed = {attribute.name: attribute for attribute in disclosed}
+        self.tested: dict[str, Attribute] = {}
+
+    def labels(self, attribute: Attribute, texts: Sequence[str], negated: bool) -> str:
+        cell, attribute, remark = self._value(attribute), self.tested[attribute.name], ""
+        if attribute.spelling.part:
+            forms, remark = (
+                [str(attribute.codes[one]) for one in texts],
+                f" /* {' '.join(texts)} */",
+            )
+        elif are_numbers(attribute):
+            forms = list(texts)
+        else:
+            written = [form for one in texts for form in texts_for(attribute, attribute.codes[one])]
+            apart = {unicodedata.normalize("NFD", form) for form in written}
+            forms = list(map(text, [*written, *sorted(apart - {*attribute.codes, *written})]))
+        if len(forms) == 1:
+            return f"{cell} {'<>' if negated else '='} {forms[0]}{remark}"
+        return f"{cell} {'NOT ' * negated}IN ({', '.join(forms)}){remark}"
+
+    def bounds(self, attribute: Attribute, low: float, high: float) -> str:
+        cell, ends = self._value(attribute), {">": low, "<=": high}
+        tests = (f"{cell} {sign} {_bound(attribute, e)}" for sign, e in ends.items() if isfinite(e))
+        return " AND ".join(tests)
+
+    def member(self, attribute: Attribute, member: str) -> str:
+        cell, separator = self._value(attribute), attribute.spelling.members or ""
+        if separator == WORDS:
+            separator = " "
+            # SQLite puts only ASCII letters in lower case.
+            for letter in sorted(set(member)):
+                if not letter.isascii() and letter.upper() != letter == letter.upper().lower():
+                    cell = f"REPLACE({cell}, {text(letter.upper())}, {text(letter)})"
+        return f"REPLACE({cell}, {text(separator + member + separator)}, '') <> {cell}"
+
+    def missing(self, attribute: Attribute) -> str:
+        return f"{self._value(attribute)} IS NULL"
+
+    def either(self, one: str, other: str) -> str:
+        return f"({one} OR {other})"
+
+    def _value(self, attribute: Attribute) -> str:
+        self.tested[attribute.name] = self._disclosed.get(attribute.name, attribute)
+        return value(attribute)
+
+
+def _bound(attribute: Attribute, cut: float) -> str:
+    if attribute.kind == "numeric":
+        return number(cut)
+    micros = floor(cut * MICRO) + 1
+    while micros / MICRO > cut:
+        micros -= 1
+    return f"{micros} /* {attribute.show(cut)} */"
