@@ -57,7 +57,7 @@ def write_atomically(path: Location, content: str | bytes) -> None:
 
 def escaped(text: str) -> str:
     """A text with an apostrophe before it, if a spreadsheet would otherwise run it."""
-    return f"'{text}" if _FORMULA.match(text) else text
+    return f"'{text.lstrip()}" if _FORMULA.match(text) else text
 
 
 def csv_text(

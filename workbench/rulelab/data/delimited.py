@@ -186,7 +186,8 @@ def _separator(head: list[str], file: File, request: Request) -> str:
     scores = {one: _agreement(line.count(one) for line in lines) for one in SEPARATORS}
     best, rival, *_ = sorted(scores, key=lambda one: (scores[one], one == "\t"), reverse=True)
     spaces = _agreement(len(line.split()) - 1 for line in lines)
-    if 2 * scores[best][0] <= spaces[0] == len(lines) and file.suffix not in (".csv", ".tsv"):
+    is_spaced = spaces[0] >= max(2 * scores[best][0], len(lines) - 1, 1)
+    if is_spaced and file.suffix not in (".csv", ".tsv"):
         return " "
     if not scores[best][0]:
         return NO_SEPARATOR

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
 from zipfile import ZipFile
@@ -52,7 +53,7 @@ def open_file(source: str | os.PathLike[str], request: Request) -> Opened:
         if path.is_dir():
             return open_parquet_folder(path, request)
     if path.suffix.lower() == ".zip":
-        file = _zipped(path, request)
+        file, request = _zipped(path, request)
     elif named := _name_and_suffix(path):
         file = File(
             named[0], str(path), named[1], content_of(path, lines=named[1] in LINED_READERS)
@@ -76,8 +77,8 @@ def _name_and_suffix(path: PurePath) -> tuple[str, str] | None:
     return (inner.stem, suffix) if (suffix := inner.suffix.lower()) in READERS else None
 
 
-def _zipped(path: Path, request: Request) -> File:
-    """The one table in a zip file, or the one that is chosen."""
+def _zipped(path: Path, request: Request) -> tuple[File, Request]:
+    """The one table in a zip file, or the one that is chosen; and what is left to ask of it."""
     with reading(path), ZipFile(path) as archive:
         inside = (PurePath(name) for name in archive.namelist() if not name.endswith("/"))
         tables = [one for one in inside if one.suffix.lower() in READERS and one.name[0] != "."]
@@ -94,7 +95,10 @@ def _zipped(path: Path, request: Request) -> File:
             content = unpacked(origin, partial(archive.open, name), lines=suffix in LINED_READERS)
         except (RuntimeError, KeyError) as error:
             raise InputError(f"{origin} cannot be unpacked: {error}. Unzip it first.") from None
-    return File(member.stem, origin, suffix, content)
+    rest = (
+        request if wanted is None else replace(request, options=request.options | {"sheet": None})
+    )
+    return File(member.stem, origin, suffix, content), rest
 
 
 def _locate(source: str | os.PathLike[str]) -> Path:

@@ -46,15 +46,18 @@ def is_measure(text: str) -> bool:
 
 def kind_of(cells: Loose) -> Kind:
     """The kind of most cells, or of most distinct values."""
-    values, sizes = cells.values, cells.sizes
+    values = cells.values
     if all(value is None for value in values):
         # With no value to go by, this is what pandas makes of an empty column too.
         return "numeric"
     if len(values) > 2 * SAMPLE:
-        sample = [*range(0, len(values), len(values) // SAMPLE), *np.argsort(sizes)[-SAMPLE:]]
+        sample = [*range(0, len(values), len(values) // SAMPLE), *np.argsort(cells.sizes)[-SAMPLE:]]
         if {shape(values[at]) for at in sample} <= {"", "label"}:
             return "nominal"
     shapes = np.array([shape(value) for value in values], "U8")
+    if set(shapes) <= {"", "label"}:
+        return "nominal"
+    sizes = cells.sizes
     present = (shapes != "") & (sizes > 0)
 
     def prevails(chosen: np.ndarray) -> bool:

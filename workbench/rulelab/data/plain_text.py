@@ -6,6 +6,8 @@ Each function gives None for any column on which the rules for people's spelling
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from rulelab.arrays import Floats
 from rulelab.data.cells import Text
 from rulelab.data.numbers import TWO_WAYS, trusted_mark
@@ -89,5 +91,11 @@ def _has_leading_zero(text: Text) -> bool:
     import pyarrow.compute as pc
 
     strings = pc.ascii_ltrim_whitespace(text.strings) if text.holds(" ") else text.strings
-    led = pc.and_(pc.starts_with(strings, "0"), pc.greater(pc.binary_length(strings), 1))
-    return bool(pc.any(led).as_py())
+    # Arrow's own tests of a prefix take longer than parsing the numbers does.
+    for chunk in strings.chunks:
+        _, offsets, data = chunk.buffers()
+        starts = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
+        first = np.frombuffer(data, np.uint8).take(starts[:-1], mode="clip") if data else 0
+        if ((first == ord("0")) & (np.diff(starts) > 1)).any():
+            return True
+    return False

@@ -56,11 +56,9 @@ def choose_class(
     attribute, column = table.attributes[at], table.columns[at]
     if attribute.kind == "nominal":
         return replace(table, target=at)
-    if not _may_be_class(table, at):
+    known, labels = ~np.isnan(column), _distinct(column)
+    if not _are_classes(attribute, labels):
         raise _refusal(table, at, repr(attribute.name))
-    known = ~np.isnan(column)
-    codes = np.full(len(table), MISSING, np.int32)
-    labels, codes[known] = np.unique(column[known], return_inverse=True)
     if len(labels) > MOST_CLASSES and known.sum() < LEAST_ROWS * len(labels):
         raise InputError(
             f"{table.name}: {attribute.name!r} has {len(labels):,} different numbers in"
@@ -68,6 +66,8 @@ def choose_class(
             " or name another column with --class. If each number is a class, give"
             f" {type_option(attribute.name, 'labels')}."
         )
+    codes = labels.searchsorted(column).astype(np.int32)
+    codes[~known] = MISSING
     numbers = replace(attribute, kind="nominal", labels=tuple(map(int, labels)))
     return _with_class(table, at, as_labels(attribute.name) or (numbers, codes))
 
@@ -113,15 +113,21 @@ def _default(table: Table) -> int:
 
 
 def _may_be_class(table: Table, at: int) -> bool:
-    attribute, column = table.attributes[at], table.columns[at]
-    if attribute.kind != "numeric":
-        return False
-    values = column[np.isfinite(column)]
-    if not len(values) or np.isinf(column).any():
+    attribute = table.attributes[at]
+    return attribute.kind == "numeric" and _are_classes(attribute, _distinct(table.columns[at]))
+
+
+def _are_classes(attribute: Attribute, values: Array) -> bool:
+    if attribute.kind != "numeric" or not len(values) or np.isinf(values).any():
         return False
     # From 2**53 on, a float no longer tells which integer was meant.
     is_whole = (values == np.rint(values)).all() and abs(values).max() < 2**53
-    return bool(is_whole or (attribute.spelling.unit and len(np.unique(values)) <= MOST_CLASSES))
+    return bool(is_whole or (attribute.spelling.unit and len(values) <= MOST_CLASSES))
+
+
+def _distinct(column: Array) -> Array:
+    values = np.unique(column)
+    return values[~np.isnan(values)]
 
 
 def _ask(attribute: Attribute, column: Array) -> str:

@@ -69,7 +69,7 @@ class Level:
             raise ValueError(f"the {type(self.decider).__name__} does not fit its rules")
 
     def keeping(self, kept: Mapping[Rules, Mask]) -> Level:
-        return Level(self.rules[kept[self.rules]], self.decider.keeping(kept, self.rules))
+        return Level(self.rules[kept[self.rules]].trimmed(), self.decider.keeping(kept, self.rules))
 
 
 @dataclass(frozen=True, eq=False)

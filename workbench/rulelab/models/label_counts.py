@@ -28,7 +28,7 @@ class LabelCounts:
 
     def knows(self, text: str, caseless: bool) -> bool:
         """Whether some training row had this label, however it was written."""
-        forms = {text, *map(str, aliases_of(text, caseless))}
+        forms = {text, text.removeprefix("'"), *map(str, aliases_of(text, caseless))}
         return any(form in self.named or _hash(form, self.salt) in self.hashed for form in forms)
 
     def naming_only(self, texts: Collection[str]) -> LabelCounts:
