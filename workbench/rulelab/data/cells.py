@@ -68,7 +68,9 @@ class Text:
     def holds(self, character: str) -> bool:
         """Whether any cell has this ASCII character. Looking at the bytes is much the quickest."""
         buffers = (chunk.buffers()[2] for chunk in self.strings.chunks)
-        return any((np.frombuffer(data, np.uint8) == ord(character)).any() for data in buffers)
+        return any(
+            (np.frombuffer(data, np.uint8) == ord(character)).any() for data in buffers if data
+        )
 
     def text(self, row: int) -> str:
         """One cell, without its padding."""
@@ -83,7 +85,9 @@ class Text:
         import pyarrow.compute as pc
 
         wanted = pa.array([*texts, *[None] * (self.absent in texts)], pa.string())
-        mask: Mask = pc.is_in(pc.ascii_trim_whitespace(self.strings), wanted).to_numpy()
+        is_padded = self.holds(" ") or self.holds("\t")
+        strings = pc.ascii_trim_whitespace(self.strings) if is_padded else self.strings
+        mask: Mask = pc.is_in(strings, wanted).to_numpy()
         return mask
 
 

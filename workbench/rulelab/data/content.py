@@ -29,14 +29,15 @@ def content_of(path: Path, *, lines: bool) -> Content:
         with path.open("rb") as file:
             content = mmap(file.fileno(), 0, access=ACCESS_READ) if size else file.read()
     if lines:
-        _check(path, (content[at : at + STEP] for at in range(0, len(content), STEP)), lines)
+        _check(path, ((content, at, min(at + STEP, size)) for at in range(0, size, STEP)), lines)
     return content
 
 
 def unpacked(origin: object, opener: Callable[[], Any], *, lines: bool) -> bytes:
     """A compressed stream's bytes. A first pass, which keeps nothing, checks the limits."""
     with opener() as stream:
-        _check(origin, iter(partial(stream.read, STEP), b""), lines)
+        pieces = iter(partial(stream.read, STEP), b"")
+        _check(origin, ((piece, 0, len(piece)) for piece in pieces), lines)
     with opener() as stream:
         content: bytes = stream.read()
     return content
@@ -54,12 +55,15 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is not a whole {kind} file: {error}.") from None
 
 
-def _check(origin: object, pieces: Iterator[bytes], lines: bool) -> None:
+def _check(origin: object, pieces: Iterator[tuple[Content, int, int]], lines: bool) -> None:
+    """Each piece is a stretch of some bytes, from a start to an end."""
     size = line_start = 0
-    for piece in pieces:
-        if (last_end := piece.rfind(b"\n")) >= 0 or (last_end := piece.rfind(b"\r")) >= 0:
-            line_start = size + last_end + 1
-        size += len(piece)
+    for data, start, end in pieces:
+        if (last := data.rfind(b"\n", start, end)) >= 0 or (
+            last := data.rfind(b"\r", start, end)
+        ) >= 0:
+            line_start = size + last - start + 1
+        size += end - start
         check_bytes(origin, size)
         if lines and size - line_start > MAX_LINE_BYTES:
             raise InputError(

@@ -109,7 +109,7 @@ class _Body:
         table = arrow.read_csv(
             pa.BufferReader(data),
             arrow.ReadOptions(
-                column_names=names, block_size=block or max(1 << 21, self.width << 12)
+                column_names=names, block_size=block or max(1 << 22, self.width << 12)
             ),
             arrow.ParseOptions(
                 delimiter=self.separator,

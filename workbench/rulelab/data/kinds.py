@@ -9,11 +9,10 @@ import numpy as np
 from rulelab.data import dates
 from rulelab.data.attribute import Kind
 from rulelab.data.cells import Loose, Value
-from rulelab.data.numbers import amount
+from rulelab.data.numbers import FEW_LABELS, amount
 from rulelab.data.spelling import not_available
 
 Shape = Literal["", "label", "number", "zero-led", "worded", "date", "period", "time"]
-FEW_LABELS = 20
 SAMPLE = 500
 
 

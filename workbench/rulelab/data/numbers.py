@@ -15,6 +15,8 @@ OTHER_MARK = {".": ",", ",": "."}
 USUAL_MARK = {",": ".", ";": ","}
 """The decimal mark that goes with each separator."""
 TWO_WAYS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+FEW_LABELS = 20
+"""So many distinct cells may be labels, though they look like measurements."""
 CHOOSE_MARK = "Say which is the decimal mark, with --decimal . or --decimal ,."
 
 _GROUPERS = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'\u2019"
@@ -27,7 +29,7 @@ _AMOUNT = re.compile(
     rf"(?P<before>(?:'(?={_SIGN}))?{_SIGN}?\(?)(?P<prefix>{_CURRENCY}\s*)?(?P<within>{_SIGN}?\(?)"
     rf"(?P<digits>(?:[0-9.,]|(?<=[0-9])[{_GROUPERS}](?=[0-9]))++(?:[eE][-+]?[0-9]+)?"
     r"|(?i:inf(?:inity)?)|-)"
-    rf"(?P<after>\)|(?<=[.,][0-9]{{2}})-)?"
+    rf"(?P<after>\)|(?:(?<=[.,][0-9])|(?<=[.,][0-9]{{2}}))-)?"
     rf"(?P<suffix>\s?(?:[%‰]|{_CURRENCY}(?:/{_WORD})?|°?{_WORD}(?:[/ ]{_WORD})?\.?|°))?(?P<end>\))?"
 )
 _IS_CURRENCY = re.compile(_CURRENCY).fullmatch
@@ -135,7 +137,7 @@ def read_numbers(
     digits = "".join(one.digits for one in amounts)
     if "." in digits or "," in digits:
         is_bare = not spelling.unit and not spelling.decimal and file.separator in (None, ",")
-        if learning and mark == "," and is_bare:
+        if learning and mark == "," and is_bare and len(texts) <= FEW_LABELS:
             text = next(text for text in texts if "," in text or "." in text)
             raise MisreadError(text, f"may be a list, or have a decimal comma. {CHOOSE_MARK}")
         grouped = spelling.grouped or OTHER_MARK[mark] in digits

@@ -18,7 +18,7 @@ def open_json(file: File, request: Request) -> Opened:
     check_bytes(file.origin, len(file.content), MAX_JSON_BYTES)
     content, notes = in_utf8(file, request)
     values = _values(as_stream(content).read())
-    is_whole = len(values) == 1 and file.suffix == ".json"
+    is_whole = len(values) == 1 and (file.suffix == ".json" or isinstance(values[0], list))
     rows = _rows(values[0]) if is_whole else values
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         raise InputError(

@@ -127,7 +127,7 @@ def _are_classes(attribute: Attribute, values: Array) -> bool:
 
 def _distinct(column: Array) -> Array:
     values = np.unique(column)
-    return values[~np.isnan(values)]
+    return values[: len(values) - np.isnan(values).sum()]
 
 
 def _ask(attribute: Attribute, column: Array) -> str:
