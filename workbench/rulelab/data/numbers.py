@@ -67,7 +67,7 @@ class Amount(NamedTuple):
     def is_worded(self) -> bool:
         """Whether its unit is a word, so that it may as well be a label."""
         word = self.suffix.strip()
-        return not self.prefix and word not in ("", "%", "‰") and not _IS_CURRENCY(word)
+        return word not in ("", "%", "‰") and not _IS_CURRENCY(word)
 
 
 def amount(text: str) -> Amount | None:
@@ -157,6 +157,8 @@ def _with_commonest_unit(spelling: Spelling, units: Counter[tuple[str, str]]) ->
     if not written:
         return spelling
     prefix, suffix = (re.sub(r"\s+", " ", side) for side in written[0][1])
+    if not _IS_CURRENCY((prefix + suffix).strip()) and 2 * units["", ""] > units.total():
+        return spelling
     return replace(spelling, prefix=prefix, suffix=suffix)
 
 
@@ -170,7 +172,7 @@ def _check_units(
     allowed = {unit_key(spelling.unit), ""}
     strange = {unit for unit in units if unit_key("".join(unit)) not in allowed}
     # Beside 35% or 1.2k, a bare number may well be on another scale.
-    is_named = len(spelling.unit) > 1 and 2 * units["", ""] < len(texts)
+    is_named = len(spelling.unit) > 1
     if learning and spelling.unit and not (is_named or _IS_CURRENCY(spelling.unit)):
         strange |= set() if spelling.declared else {("", "")} & units.keys()
     for text, one in zip(texts, amounts, strict=True) if strange else ():

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 BLANKS = ("", "?")
 # What programs write for a missing value. Among labels these are labels: NA is also Namibia.
-NOT_AVAILABLE = ("na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n")
+NOT_AVAILABLE = ("na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n", ".")
 TRUTHS = {"true": True, "false": False}
 SECONDS = " s"
 
