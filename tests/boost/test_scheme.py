@@ -26,7 +26,7 @@ def test_the_scorecard_can_be_added_up_by_hand(name):
     table = rulelab.load(name)
     model = rulelab.fit("boost", table)
     rules, decider = model.level.rules, model.level.decider
-    points = rules.columns["points"]
+    points = rules.points.sum(axis=1)
     assert (points > 0).all()
     assert (np.diff(rules.confidence) <= 0).all()
     assert (points == points.round(2)).all()

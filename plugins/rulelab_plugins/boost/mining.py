@@ -46,7 +46,7 @@ def gradient(
 
     allowed = allowed_items(training, raises, lowers)
     if not allowed.any() or np.count_nonzero(training.class_sizes) < 2:
-        return training.rules(np.empty((0, 1)), []).with_columns(points=np.empty(0))
+        return training.rules(np.empty((0, 1)), [])
     required = np.array(training.required, bool).reshape(-1, len(training.items))
     wanted = np.asarray(allowed.any(axis=1))
     groups = grouped_classes(training.class_sizes * training.costs, wanted, max_rules)
@@ -76,8 +76,10 @@ def _tidied(training: Training, antecedents: Ints, labels: Ints, points: Floats)
     distinct, which = np.unique(np.column_stack([antecedents, labels]), axis=0, return_inverse=True)
     points = np.bincount(which.ravel(), points).astype(np.float64).round(DECIMALS)
     rules = training.with_items(items).rules(distinct[:, :-1], distinct[:, -1])
-    rules = rules.with_columns(points=points)[(points > 0) & (rules.covered > 0)]
-    return rules.sorted_by([rules.confidence, rules.columns["points"]])
+    favours = rules.label[:, None] == np.arange(len(training.costs))
+    kept = (points > 0) & (rules.covered > 0)
+    rules = replace(rules, points=favours * points[:, None])[kept]
+    return rules.sorted_by([rules.confidence, points[kept]])
 
 
 def _with_ranges(items: Items, antecedents: Ints) -> tuple[Items, Ints]:

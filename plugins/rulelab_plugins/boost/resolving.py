@@ -4,7 +4,7 @@ import numpy as np
 
 import rulelab
 from rulelab import Context, Points, Rules, Training
-from rulelab.arrays import Floats, Ints
+from rulelab.arrays import Floats, Ints, Mask
 from rulelab_plugins.boost.sampling import grouped_classes
 
 DECIMALS = 2
@@ -22,28 +22,30 @@ def points(rules: Rules, context: Context, refit: bool = False) -> Points:
     loss on the training rows, with a ridge penalty, and are rounded to two decimals. If only the
     intercepts are left to fit, and rows times classes pass 3 million, a sample stands for the rows.
     """
-    sizes, amounts = context.training.class_sizes, np.full(len(rules), np.nan)
-    if "points" in rules.columns and not refit:
-        amounts[:] = rules.columns["points"]
-    ruled = np.bincount(rules.label, minlength=len(sizes)) > 0
-    groups, free = grouped_classes(np.ones(len(sizes)), ruled, ruled.sum()), np.isnan(amounts)
-    intercepts, fitted = _fitted(context.training, rules, groups, amounts)
-    amounts[free] = fitted.round(DECIMALS)
+    sizes = context.training.class_sizes
+    favours = rules.label[:, None] == np.arange(len(sizes))
+    given = np.full(favours.shape, np.nan) if refit or rules.points is None else rules.points
+    free, amounts = np.asarray(np.isnan(given).any(axis=1)), np.nan_to_num(given)
+    ruled = (favours | (amounts != 0)).any(axis=0)
+    groups = grouped_classes(np.ones(len(sizes)), ruled, ruled.sum())
+    intercepts, fitted = _fitted(context.training, rules, groups, amounts, free)
+    amounts[free] = favours[free] * fitted.round(DECIMALS)[:, None]
     # The classes of a group divide its probability by their sizes.
     parts = sizes + INTERCEPT_RIDGE
     intercepts = intercepts[groups] + np.log(parts / np.bincount(groups, parts)[groups])
-    favours = rules.label[:, None] == np.arange(len(sizes))
-    return Points(favours * amounts[:, None], (intercepts - intercepts.min()).round(DECIMALS))
+    return Points(amounts, (intercepts - intercepts.min()).round(DECIMALS))
 
 
-def _fitted(training: Training, rules: Rules, groups: Ints, amounts: Floats) -> list[Floats]:
-    """The intercept of each group of classes, and the points of the rules whose amount is NaN."""
+def _fitted(
+    training: Training, rules: Rules, groups: Ints, amounts: Floats, free: Mask
+) -> list[Floats]:
+    """The intercept of each group of classes, and the points of the rules that are `free`."""
     from scipy import sparse
     from threadpoolctl import threadpool_limits
 
     from rulelab_plugins.boost.regression import coefficients
 
-    classes, free = np.arange(groups.max() + 1), np.isnan(amounts)
+    classes, members = np.unique(groups, return_index=True)
     sizes = np.bincount(groups, training.class_sizes)
     if not free.any():
         room = MOST_SCORES // len(classes) + 1
@@ -52,8 +54,7 @@ def _fitted(training: Training, rules: Rules, groups: Ints, amounts: Floats) -> 
         ]
     truth = groups[training.labels] == classes[:, None]
     truth = truth * (sizes / np.maximum(truth.sum(axis=1), 1))[:, None]
-    favours = groups[rules.label, None] == classes
-    base = training.matches(rules).add_up(favours * np.nan_to_num(amounts)[:, None]).T.copy()
+    base = training.matches(rules).add_up(amounts.take(members, axis=1)).T.copy()
 
     # An intercept is the points of a rule that matches every row.
     n, labels = len(training), np.append(classes, groups[rules.label[free]])

@@ -26,6 +26,6 @@ def export(model: Model, to: str, *, table: str = "data") -> str:
 
 def _as_csv(model: Model) -> str:
     columns = model.rules.as_columns()
-    columns["text"] = [line for v in model.levels for line in v.decider.lines(v.rules)[:-1]]
+    columns["text"] = [rule.text for level in model.rules.described() for rule in level.rules]
     cells = ([cell if cell == cell else None for cell in column] for column in columns.values())
     return csv_text(list(columns), cells)

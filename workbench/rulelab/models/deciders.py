@@ -6,7 +6,7 @@ Most resolvers return one of the forms here, which explain themselves and export
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -40,7 +40,7 @@ class Decider(ABC):
         return f"{type(self).__name__} decides between the matching rules."
 
     def lines(self, rules: Rules) -> list[str]:
-        """A line for each rule, and a last one for the rows that none matches."""
+        """A line for each rule, and a last one: the default class, or what all rows start from."""
         return [*rules.lines(), rules.default_line()]
 
     def fits(self, rules: Rules) -> bool:
@@ -55,6 +55,11 @@ class Decider(ABC):
     def further_levels(self) -> tuple[Level, ...]:
         """The rule lists that it holds beyond the one that it was fitted on."""
         return ()
+
+    @property
+    def scorecard(self) -> Points | None:
+        """The points that it adds up for the rules that it was fitted on, if it does so."""
+        return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,15 +178,25 @@ class Points(Decider):
     def lines(self, rules: Rules) -> list[str]:
         classes = [quote(text) for text in rules.classes.texts]
 
-        def effect(points: list[float], labels: list[int]) -> str:
+        def effect(points: list[float], labels: Iterable[int]) -> str:
             return ", ".join(f"{classes[at]} {_signed(points[at])}" for at in labels)
 
         effects = [
-            effect(points, [own, *(at for at, point in enumerate(points) if point and at != own)])
+            effect(points, _named_classes(points, own))
             for points, own in zip(self.points.tolist(), rules.label.tolist(), strict=True)
         ]
-        base = effect(self.intercepts.tolist(), [*range(len(classes))])
-        return [*rules.lines(effects), f"BASE {base}"]
+        based = range(len(classes)) if self.scale is None else [self.scale]
+        return [*rules.lines(effects), f"BASE {effect(self.intercepts.tolist(), based)}"]
+
+    @property
+    def scale(self) -> int | None:
+        """Of two classes, the one that has all the points, so that its score is its log odds."""
+        scored = np.flatnonzero(self.points.any(axis=0) | (self.intercepts != 0))
+        return int(scored[0]) if len(self.intercepts) == 2 and len(scored) == 1 else None
+
+    @property
+    def scorecard(self) -> Points:
+        return self
 
     def fits(self, rules: Rules) -> bool:
         n_classes = len(rules.class_sizes)
@@ -233,6 +248,10 @@ class Branch(Decider):
     def further_levels(self) -> tuple[Level, ...]:
         own = self.on_conflict
         return (own, *own.decider.further_levels, *self.otherwise.further_levels)
+
+    @property
+    def scorecard(self) -> Points | None:
+        return self.otherwise.scorecard
 
     def keeping(self, kept: Mapping[Rules, Mask], rules: Rules) -> Decider:
         return Branch(self.on_conflict.keeping(kept), self.otherwise.keeping(kept, rules))
@@ -286,6 +305,24 @@ class Cutoff(Decider):
     @property
     def further_levels(self) -> tuple[Level, ...]:
         return self.inner.further_levels
+
+    @property
+    def scorecard(self) -> Points | None:
+        return self.inner.scorecard
+
+
+def _named_classes(points: list[float], own: int) -> list[int]:
+    """The classes whose points a rule shows: its own, and then the others from the highest down.
+
+    Of two classes, a lone negative amount stands for a rule of the other class, here and in
+    `read_rules`. So a rule that takes points from its own class names both.
+    """
+    others = [at for at, amount in enumerate(points) if amount and at != own]
+    if len(points) == 2 and points[own] == 0 and points[1 - own] < 0:
+        return others
+    if len(points) == 2 and points[own] < 0:
+        return [own, 1 - own]
+    return [own, *sorted(others, key=lambda at: -points[at])]
 
 
 def _finite(values: Floats, *shape: int) -> bool:

@@ -1,13 +1,16 @@
-"""A model's rules, as text and as a table."""
+"""What a model says, as plain data from which its text, tables and explanations are drawn."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rulelab.arrays import Array
+from rulelab.data.attribute import Label
+from rulelab.models.deciders import Level
 from rulelab.models.state import ModelState
 from rulelab.rules.rules import Rules
 from rulelab.text import counted, printable, quote
@@ -16,6 +19,106 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from rulelab.data.load import Source
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A class's share of the training rows that a rule matches, and of them all."""
+
+    class_text: str
+    matched: float
+    overall: float
+
+    def __str__(self) -> str:
+        return f"{quote(self.class_text)} {self.matched:.1%} vs {self.overall:.1%} overall"
+
+
+@dataclass(frozen=True)
+class RuleDescription:
+    """One rule of a model."""
+
+    number: int
+    """Its place in the model, from 1 and across levels."""
+    text: str
+    """The line that `given` reads back."""
+    label: Label
+    rate: Rate | None
+    """A scorecard's rule has one, if it matches any row."""
+
+    def __str__(self) -> str:
+        return self.text if self.rate is None else f"{self.text}  # {self.rate}"
+
+
+@dataclass(frozen=True)
+class LevelDescription:
+    """One rule list of a model. It has either a base or a default."""
+
+    number: int
+    n_rows: int
+    summary: str
+    """How it decides."""
+    rules: list[RuleDescription]
+    base: str
+    """The line with what every row starts from, whether or not a rule matches it."""
+    default: str
+    """The line with the class of the rows that no rule matches."""
+
+    def lines(self) -> Iterator[str]:
+        if self.number > 1:
+            yield f"\n# Level {self.number}, learned from {counted(self.n_rows, 'row')}"
+        yield f"# {printable(self.summary)}"
+        yield from map(str, self.rules)
+        # A later level hands back the rows that it does not match, so its default is never used.
+        if self.base or self.number == 1:
+            yield self.base or self.default
+
+
+def describe(levels: Sequence[Level]) -> list[LevelDescription]:
+    """Each level of a model, in its decider's words."""
+    described, first = [], 1
+    for number, level in enumerate(levels, 1):
+        rules = level.rules
+        *texts, last = level.decider.lines(rules)
+        labels = [rules.classes.labels[label] for label in rules.label.tolist()]
+        parts = enumerate(zip(texts, labels, _rates(level), strict=True), first)
+        listed = [RuleDescription(at, *part) for at, part in parts]
+        base, default = ("", last) if last == rules.default_line() else (last, "")
+        n_rows, summary = int(rules.class_sizes.sum()), level.decider.describe()
+        described.append(LevelDescription(number, n_rows, summary, listed, base, default))
+        first += len(rules)
+    return described
+
+
+def _rates(level: Level) -> Sequence[Rate | None]:
+    """For each rule of a scorecard, the rate of the class of its one scale, or else of its own."""
+    rules, card = level.rules, level.decider.scorecard
+    if card is None:
+        return [None] * len(rules)
+    labels = rules.label.tolist() if card.scale is None else [card.scale] * len(rules)
+    overall = (rules.class_sizes / rules.class_sizes.sum()).tolist()
+    return [
+        Rate(rules.classes.texts[at], counts[at] / sum(counts), overall[at])
+        if any(counts)
+        else None
+        for at, counts in zip(labels, rules.by_class.tolist(), strict=True)
+    ]
+
+
+def _points_columns(level: Level) -> dict[str, Array]:
+    """Each rule's points for its own class, and a column for each class if that is not all.
+
+    Of two classes, what a rule takes from the other class counts as points for its own.
+    """
+    rules, card = level.rules, level.decider.scorecard
+    if (points := rules.points if card is None else card.points) is None:
+        return {}
+    at = np.arange(len(rules))
+    own = points[at, rules.label]
+    columns = {"points": own - points[at, 1 - rules.label] if points.shape[1] == 2 else own}
+    if np.count_nonzero(points) > np.count_nonzero(own):
+        by_class = zip(rules.classes.texts, points.T, strict=True)
+        columns |= {f"points_{text}": column for text, column in by_class if column.any()}
+    return columns
 
 
 def model_text(model: ModelState) -> str:
@@ -41,18 +144,11 @@ class ModelRules:
         return sum(len(level.rules) for level in self.model.levels)
 
     def __repr__(self) -> str:
-        return "\n".join(self._lines())
+        return "\n".join(line for level in self.described() for line in level.lines())
 
-    def _lines(self) -> Iterator[str]:
-        for number, level in enumerate(self.model.levels, 1):
-            *lines, last = level.decider.lines(level.rules)
-            if number > 1:
-                learned = counted(level.rules.class_sizes.sum(), "row")
-                yield f"\n# Level {number}, learned from {learned}"
-            yield f"# {printable(level.decider.describe())}"
-            yield from lines
-            if number == 1 or last.startswith("BASE"):
-                yield last
+    def described(self) -> list[LevelDescription]:
+        """Each level, with the words for its rules."""
+        return describe(self.model.levels)
 
     def by_level(self, data: Source | None = None) -> list[Rules]:
         """Each level's rules, recounted on `data` if given: later levels on its conflict rows."""
@@ -65,9 +161,10 @@ class ModelRules:
 
     def as_columns(self, data: Source | None = None) -> dict[str, list[Any]]:
         """What a table of these rules shows, by column."""
+        levels = zip(self.model.levels, self.by_level(data), strict=True)
         tables = [
-            {"level": np.full(len(rules), number)} | rules.as_columns()
-            for number, rules in enumerate(self.by_level(data), 1)
+            {"level": np.full(len(rules), number)} | rules.as_columns() | _points_columns(level)
+            for number, (level, rules) in enumerate(levels, 1)
         ]
         columns: dict[str, list[Any]] = {name: [] for table in tables for name in table}
         for table in tables:

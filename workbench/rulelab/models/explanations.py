@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rulelab.data.attribute import Label, label_text
-from rulelab.models.deciders import Level
+from rulelab.models.deciders import FirstMatch, Level
 from rulelab.models.decisions import Evidence
+from rulelab.models.description import LevelDescription, describe
 from rulelab.rules.matches import Matches
 from rulelab.text import quote
 
@@ -113,8 +113,11 @@ def explain(levels: Sequence[Level], matches: Matches) -> list[Explanation]:
         Explanation(labels[label], dict(zip(labels, chances, strict=True)), by_default)
         for label, chances, by_default in zip(*parts, strict=True)
     ]
+    stored = dict(zip((level.rules for level in levels), describe(levels), strict=True))
     for evidence in decider.evidence(matches):
-        level, rules, last_line = _in_words(evidence, levels)
+        described = stored.get(evidence.rules)
+        level = described.number if described else len(levels) + 1
+        rules = _in_words(evidence, level, described)
         rows = [explanations[row] for row in evidence.rows.tolist()]
         for row, rule in _pairs(evidence.matched):
             rows[row].matched.append(rules[rule])
@@ -123,26 +126,21 @@ def explain(levels: Sequence[Level], matches: Matches) -> list[Explanation]:
         for at, one in enumerate(rows):
             if (one.decided and one.decided[-1].level == level) or (one.by_default and level == 1):
                 one.level = level
-                one.base = last_line if one.by_default or last_line.startswith("BASE") else ""
+                if described:
+                    one.base = described.base or (described.default if one.by_default else "")
                 if evidence.scores is not None:
                     one.scores = dict(zip(labels, evidence.scores[at].tolist(), strict=True))
     return explanations
 
 
-def _in_words(evidence: Evidence, levels: Sequence[Level]) -> tuple[int, list[MatchedRule], str]:
-    """The level that some evidence is from, its rules, and its last line."""
-    rules = evidence.rules
-    at = next((at for at, level in enumerate(levels) if level.rules is rules), len(levels))
-    stored = at < len(levels)
-    *lines, last = levels[at].decider.lines(rules) if stored else [*rules.lines(), ""]
-    first = [*accumulate((len(level.rules) for level in levels), initial=1)][at]
+def _in_words(evidence: Evidence, level: int, stored: LevelDescription | None) -> list[MatchedRule]:
+    """The rules of some evidence. Those that the model does not store were learned for the rows."""
+    rules = (stored or describe([Level(evidence.rules, FirstMatch())])[0]).rules
     weights = [None] * len(rules) if evidence.weights is None else evidence.weights.tolist()
-    labels = [rules.classes.labels[label] for label in rules.label.tolist()]
-    worded = [
-        MatchedRule(first + place if stored else None, at + 1, *parts)
-        for place, parts in enumerate(zip(lines, labels, weights, strict=True))
+    return [
+        MatchedRule(rule.number if stored else None, level, rule.text, rule.label, weight)
+        for rule, weight in zip(rules, weights, strict=True)
     ]
-    return at + 1, worded, last
 
 
 def _pairs(mask: np.ndarray) -> Iterator[tuple[int, int]]:

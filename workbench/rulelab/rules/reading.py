@@ -11,6 +11,7 @@ from rulelab.rules.condition_text import RULE_FORM, Word, read_condition, words_
 from rulelab.rules.conditions import Condition
 
 _COUNTS = re.compile(r"\(\d+/\d+\)")
+_POINTS = re.compile(r"[-+][\d.]+(e[-+]?\d+)?,?")
 
 
 class WrittenRule(NamedTuple):
@@ -18,13 +19,20 @@ class WrittenRule(NamedTuple):
 
     conditions: list[Condition]
     label: str
-    points: float | None = None
+    points: dict[str, float] | None = None
+    """What it adds to each class that it names, if it names any points."""
+
+
+def states_base(line: str) -> bool:
+    """Whether a line of a rule file gives a scorecard's base points."""
+    first = next(words_of(line), None)
+    return first is not None and first.text.upper() == "BASE"
 
 
 def read_rule(line: str, table: Table) -> WrittenRule | None:
     """The rule or default class on a line. Comments, base points and counts say nothing."""
     words = list(words_of(line))
-    if not words or words[0].text.upper() == "BASE":
+    if not words or states_base(line):
         return None
     # Where the keywords are in capitals, "and" may be a label.
     keywords = [
@@ -42,15 +50,21 @@ def read_rule(line: str, table: Table) -> WrittenRule | None:
     return WrittenRule(list(conditions), *_consequent(words[then + 1 :]))
 
 
-def _consequent(words: Sequence[Word]) -> tuple[str, float | None]:
+def _consequent(words: Sequence[Word]) -> tuple[str, dict[str, float] | None]:
     if len(words) > 1 and _COUNTS.fullmatch(words[-1].text):
         words = words[:-1]
     if len(words) == 1:
         return words[0].text, None
-    # Points for further classes follow a comma. A resolver fits those anew.
-    if len(words) % 2 == 0 and words and re.fullmatch(r"[-+][\d.]+(e[-+]\d+)?,?", words[1].text):
-        return words[0].text, _number(words[1].text.removesuffix(","))
-    raise InputError(f"One class must end the line, in quotes if it has spaces. {RULE_FORM}")
+    labels, amounts = [word.text for word in words[::2]], [word.text for word in words[1::2]]
+    if not words or len(words) % 2 or not all(map(_POINTS.fullmatch, amounts)):
+        raise InputError(
+            "One class must end the line, in quotes if it has spaces, or classes with their points,"
+            f" as in `yes +0.8, no -0.2`. {RULE_FORM}"
+        )
+    if len(set(labels)) < len(labels):
+        raise InputError(f"The class {max(labels, key=labels.count)!r} is given points twice.")
+    numbers = (_number(amount.removesuffix(",")) for amount in amounts)
+    return labels[0], dict(zip(labels, numbers, strict=True))
 
 
 def _number(text: str) -> float:
