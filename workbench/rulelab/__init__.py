@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from rulelab.data.attribute import Attribute
 from rulelab.data.calendar import calendar_parts
 from rulelab.data.conform import values_of
+from rulelab.data.source import File, Request
 from rulelab.data.sparse import SparseColumn
 from rulelab.data.table import Table
 from rulelab.errors import InputError, PluginError, needing, suggest
@@ -31,6 +32,7 @@ from rulelab.rules.conditions import (
     Interval,
     Missing,
     OrMissing,
+    Predicates,
     labels_seen,
     midpoint,
 )
@@ -43,6 +45,7 @@ from rulelab.rules.sampling import sample_rows
 from rulelab.rules.training import Training
 from rulelab.schemes.components import (
     Discretizer,
+    Exporter,
     Learner,
     Measure,
     Metric,
@@ -50,15 +53,18 @@ from rulelab.schemes.components import (
     Ordering,
     Preset,
     Pruner,
+    Reader,
     Resolver,
     Threshold,
     discretizer,
+    exporter,
     learner,
     measure,
     metric,
     miner,
     ordering,
     pruner,
+    reader,
     resolver,
     scheme,
 )

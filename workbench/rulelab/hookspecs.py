@@ -13,6 +13,7 @@ import pluggy
 
 from rulelab.schemes.components import (
     Discretizer,
+    Exporter,
     Learner,
     Measure,
     Metric,
@@ -20,6 +21,7 @@ from rulelab.schemes.components import (
     Ordering,
     Preset,
     Pruner,
+    Reader,
     Resolver,
 )
 
@@ -70,6 +72,16 @@ def register_learners() -> Iterable[Learner]:
 @hookspec
 def register_metrics() -> Iterable[Metric]:
     """`@metric`: (trials, the cost of each class) -> a number to compare or tune schemes by."""
+
+
+@hookspec
+def register_readers() -> Iterable[Reader]:
+    """`@reader`: (file, request) -> the frame, list of dicts or table that the file holds."""
+
+
+@hookspec
+def register_exporters() -> Iterable[Exporter]:
+    """`@exporter`: (model) -> its text in another format, or None if that cannot express it."""
 
 
 @hookspec

@@ -68,7 +68,7 @@ def mine(
 
 
 @grouped
-def info(data: Data, *, json: Json = False, loading: Loading) -> None:
+def info(data: Data, *, json: Json = False, loading: Loading, plugins: Plugins) -> None:
     """Describe a data set's attributes and classes."""
     from rulelab.reports.overview import overview, overview_text
 

@@ -142,8 +142,10 @@ def predict(
 def export(
     model: ModelFile,
     *,
-    to: Annotated[str, Option(metavar="csv|sql|pmml", help="The format.")],
-    table: Annotated[str, Option(metavar="NAME", help="The table that SQL reads.")] = "data",
+    to: Annotated[str, Option(metavar="FORMAT", help="csv, sql, pmml or a plugin's.")],
+    table: Annotated[
+        str | None, Option(metavar="NAME", help="The table that SQL reads.  [default: data]")
+    ] = None,
     output: Output = None,
     plugins: Plugins,
 ) -> None:

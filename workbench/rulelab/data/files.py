@@ -1,42 +1,23 @@
 """Finding the file that a path or a bundled name means, and the reader for its format."""
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
 from zipfile import ZipFile
 
-from rulelab.data.arff import is_arff, open_arff
 from rulelab.data.bundled import bundled_names, bundled_paths
 from rulelab.data.content import COMPRESSIONS, content_of, reading, unpacked
-from rulelab.data.delimited import open_delimited
+from rulelab.data.frames import open_frame
 from rulelab.data.options import check_bytes
-from rulelab.data.orange import open_orange
-from rulelab.data.parquet import open_parquet, open_parquet_folder
-from rulelab.data.records import open_json
-from rulelab.data.source import File, Opened, Request
+from rulelab.data.parquet import open_parquet_folder
+from rulelab.data.readers import reader_for, suffixes
+from rulelab.data.source import File, Opened, Request, table_source
+from rulelab.data.table import Table
 from rulelab.data.text import naming
-from rulelab.data.workbook import choose_part, open_workbook
+from rulelab.data.workbook import choose_part
 from rulelab.errors import InputError, suggest
 
-
-def _open_dat(file: File, request: Request) -> Opened:
-    """KEEL gives this suffix to its ARFF files, and others to plain rows."""
-    return (open_arff if is_arff(file) else open_delimited)(file, request)
-
-
-LINED_READERS: dict[str, Callable[[File, Request], Opened]] = {
-    ".arff": open_arff,
-    **dict.fromkeys((".csv", ".tsv", ".txt", ".data"), open_delimited),
-    ".dat": _open_dat,
-    ".tab": open_orange,
-}
-READERS = LINED_READERS | {
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), open_json),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), open_workbook),
-    ".parquet": open_parquet,
-}
 # How the binary formats begin, what they are, and how their names end.
 SIGNATURES = {
     b"PK\x03\x04": ("a workbook or a zip file", ".xlsx, .ods or .zip"),
@@ -55,35 +36,45 @@ def open_file(source: str | os.PathLike[str], request: Request) -> Opened:
     if path.suffix.lower() == ".zip":
         file, request = _zipped(path, request)
     elif named := _name_and_suffix(path):
-        file = File(
-            named[0], str(path), named[1], content_of(path, lines=named[1] in LINED_READERS)
-        )
+        content = content_of(path, lines=reader_for(named[1]).has_lines)
+        file = File(named[0], str(path), named[1], content)
     else:
         raise InputError(
-            f"{path} is not in a known format. A data file's name ends in {', '.join(READERS)},"
+            f"{path} is not in a known format. A data file's name ends in {', '.join(suffixes())},"
             f" which {', '.join(COMPRESSIONS)} may follow, or in .zip."
         )
-    for start, (kind, suffixes) in SIGNATURES.items() if file.suffix in LINED_READERS else ():
+    reader = reader_for(file.suffix)
+    for start, (kind, ends) in SIGNATURES.items() if reader.has_lines else ():
         if file.content[: len(start)] == start:
             raise InputError(
-                f"{file.origin} is {kind}, not text. Rename it so that it ends in {suffixes}."
+                f"{file.origin} is {kind}, not text. Rename it so that it ends in {ends}."
             )
     with naming(file.origin):
-        return READERS[file.suffix](file, request)
+        found = reader(file, request)
+    if isinstance(found, Opened):
+        return found
+    opened = table_source(found) if isinstance(found, Table) else open_frame(found, request)
+    return replace(
+        opened,
+        name=file.name,
+        origin=file.origin,
+        place=lambda row: f"{file.origin}, row {row + 1}",
+    )
 
 
 def _name_and_suffix(path: PurePath) -> tuple[str, str] | None:
     inner = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
-    return (inner.stem, suffix) if (suffix := inner.suffix.lower()) in READERS else None
+    return (inner.stem, suffix) if (suffix := inner.suffix.lower()) in suffixes() else None
 
 
 def _zipped(path: Path, request: Request) -> tuple[File, Request]:
     """The one table in a zip file, or the one that is chosen; and what is left to ask of it."""
     with reading(path), ZipFile(path) as archive:
         inside = (PurePath(name) for name in archive.namelist() if not name.endswith("/"))
-        tables = [one for one in inside if one.suffix.lower() in READERS and one.name[0] != "."]
+        known = suffixes()
+        tables = [one for one in inside if one.suffix.lower() in known and one.name[0] != "."]
         if not tables:
-            raise InputError(f"{path} holds no file whose name ends in {', '.join(READERS)}.")
+            raise InputError(f"{path} holds no file whose name ends in {', '.join(suffixes())}.")
         names = [one.as_posix() for one in tables]
         # A lone table often comes with a text about it.
         likely = [name for name in names if not name.lower().endswith(".txt")] or names
@@ -92,7 +83,9 @@ def _zipped(path: Path, request: Request) -> tuple[File, Request]:
         origin, suffix = f"{path}, file {name!r}", member.suffix.lower()
         try:
             check_bytes(origin, archive.getinfo(name).file_size)
-            content = unpacked(origin, partial(archive.open, name), lines=suffix in LINED_READERS)
+            content = unpacked(
+                origin, partial(archive.open, name), lines=reader_for(suffix).has_lines
+            )
         except (RuntimeError, KeyError) as error:
             raise InputError(f"{origin} cannot be unpacked: {error}. Unzip it first.") from None
     rest = (

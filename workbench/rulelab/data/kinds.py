@@ -86,7 +86,9 @@ def _in_one_unit(values: list[Value], worded: np.ndarray) -> np.ndarray:
     if counts := Counter(units.values()):
         unit = max(sorted(counts), key=counts.__getitem__)
         is_letter = all(
-            len(one.prefix + one.suffix) == 1 and one.digits.isdigit() for one in amounts.values() if one
+            len(one.prefix + one.suffix) == 1 and one.digits.isdigit()
+            for one in amounts.values()
+            if one
         )
         if not is_letter or (len(counts) == 1 and len(units) > FEW_LABELS):
             chosen[[at for at, own in units.items() if own == unit]] = True

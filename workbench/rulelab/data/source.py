@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from io import BytesIO
 from mmap import mmap
 from typing import Any
 
@@ -47,6 +48,10 @@ class File:
     """Where it is, for the start of a message."""
     suffix: str
     content: Content
+
+    def stream(self) -> BytesIO:
+        """The bytes, for a library that reads from a file."""
+        return BytesIO(self.content)
 
 
 @dataclass

@@ -19,8 +19,8 @@ STEP = 1 << 18
 _ACCENTED = re.compile(r"""[^,;\t|"'{}\r\n\x80-\U0010ffff]{0,20}[^\x00-\x7f][^,;\t|"'{}\r\n]*""")
 
 
-class LineError(Exception):
-    """A fault on one line of a file. It leaves `naming` as an `InputError`."""
+class LineError(InputError):
+    """A fault on one line of a file. `naming` adds which file that is."""
 
     def __init__(self, line: int, cause: object) -> None:
         super().__init__(f"line {line}: {cause}")

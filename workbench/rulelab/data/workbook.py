@@ -1,6 +1,5 @@
 """Workbooks of Excel and OpenDocument, read by calamine. Their cells keep their types."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -58,7 +57,7 @@ def choose_part(
 def _sheet(file: File, wanted: str | int | None) -> Any:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    stream = io.BytesIO(file.content)
+    stream = file.stream()
     try:
         if is_zipfile(stream):
             check_bytes(file.origin, sum(part.file_size for part in ZipFile(stream).infolist()))

@@ -18,7 +18,7 @@ class Recipe(NamedTuple):
 
 
 def describing(data: Dataset) -> Recipe:
-    command = _command("info", data.name, plugin=[], **data.options)
+    command = _command("info", data.name, **data.options)
     return Recipe(command, _script(f"data = {_load(data)}", "print(data.to_pandas().describe())"))
 
 
@@ -87,7 +87,7 @@ def _with_reading(options: dict[str, Any], data: Dataset) -> dict[str, Any]:
 
 def _command(*words: str, **options: Any) -> str:
     parts = ["rulelab", *filter(None, words)]
-    for name, value in (options | {"plugin": options.get("plugin", [*registry().sources])}).items():
+    for name, value in (options | {"plugin": [*registry().sources]}).items():
         if value is False:
             parts.append(f"--no-{name}")
             continue

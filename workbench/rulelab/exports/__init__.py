@@ -1,31 +1,36 @@
 """A model in the formats of other programs. Exporters read only the core's forms of decider."""
 
+from typing import Any
+
 from rulelab.errors import InputError, suggest
-from rulelab.exports.pmml import as_pmml
-from rulelab.exports.sql import as_sql
 from rulelab.models.model import Model
-from rulelab.writing import csv_text
+from rulelab.schemes.components import Exporter
+from rulelab.schemes.language import lookup
+from rulelab.schemes.registry import registry
 
-FORMATS = ("csv", "sql", "pmml")
 
+def export(model: Model, to: str, *, table: str | None = None, **options: Any) -> str:
+    """The rules as "csv", the classifier as an "sql" query or a "pmml" rule set, or a plugin's.
 
-def export(model: Model, to: str, *, table: str = "data") -> str:
-    """The rules as "csv"; the classifier as an "sql" query on `table`, or as a "pmml" rule set."""
-    if to not in FORMATS:
-        raise InputError(f"There is no format {to!r}. {suggest(to, FORMATS)}")
-    if to == "csv":
-        return _as_csv(model)
-    if text := as_sql(model, table) if to == "sql" else as_pmml(model):
-        return text
-    able = "sql and csv" if to == "pmml" and as_sql(model, table) else "csv, for the rules alone,"
+    `table` is what a query reads, and other formats pass over it. `options` are the exporter's.
+    """
+    exporter = lookup(Exporter, to)
+    for name in options.keys() - exporter.options.keys():
+        hint = suggest(name, exporter.options)
+        raise InputError(f"The exporter {exporter.name} has no option {name!r}. {hint}")
+    if table is not None and "table" in exporter.options:
+        options["table"] = table
+    if (text := exporter.with_values(options)(model)) is not None:
+        return exporter.expect(str, text)  # type: ignore[no-any-return]
+    able = [name for name in registry().names(Exporter) if _can_express(name, model)]
     raise InputError(
-        f"{to} cannot express how this model decides. {model.level.decider.describe()}"
-        f" Only {able} can."
+        f"{exporter.name} cannot express how this model decides. {model.level.decider.describe()}"
+        f" Only {' and '.join(reversed(able))}{', for the rules alone,' * (len(able) == 1)} can."
     )
 
 
-def _as_csv(model: Model) -> str:
-    columns = model.rules.as_columns()
-    columns["text"] = [rule.text for level in model.rules.described() for rule in level.rules]
-    cells = ([cell if cell == cell else None for cell in column] for column in columns.values())
-    return csv_text(list(columns), cells)
+def _can_express(name: str, model: Model) -> bool:
+    try:
+        return lookup(Exporter, name)(model) is not None
+    except InputError:
+        return False

@@ -291,9 +291,31 @@ class Metric(Component):
         return float(value)
 
 
+@dataclass(frozen=True, repr=False)
+class Reader(Component):
+    """Turns a file into a frame, a list of dicts or a table."""
+
+    kind, inputs = "reader", 2
+
+    suffixes: tuple[str, ...] = ()
+    """How the names of its files end, in lower case, as in (".feather",)."""
+    has_lines: bool = False
+    """Declares that its files are text with a row on each line, so that a line has a limit."""
+
+
+@dataclass(frozen=True, repr=False)
+class Exporter(Component):
+    """Writes a model as the text of another program, or returns None if it cannot."""
+
+    kind, inputs = "exporter", 1
+
+
 KINDS: dict[str, type[Component]] = {
     f"{kind.kind}s": kind
-    for kind in (Preset, Discretizer, Miner, Ordering, Pruner, Resolver, Measure, Learner, Metric)
+    for kind in (
+        *(Preset, Discretizer, Miner, Ordering, Pruner, Resolver, Measure, Learner, Metric),
+        *(Reader, Exporter),
+    )
 }
 Kind = TypeVar("Kind", bound=Component)
 
@@ -323,3 +345,5 @@ resolver = _Decorator(Resolver)
 scheme = _Decorator(Preset)
 learner = _Decorator(Learner)
 metric = _Decorator(Metric)
+reader = _Decorator(Reader)
+exporter = _Decorator(Exporter)

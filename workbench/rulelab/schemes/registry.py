@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
+from importlib import import_module
 from importlib.metadata import entry_points
 from os import PathLike
 from pathlib import Path
@@ -15,12 +16,14 @@ from typing import Any, cast
 import pluggy
 
 from rulelab import hookspecs
+from rulelab.data import readers
 from rulelab.errors import InputError, suggest
-from rulelab.schemes.components import KINDS, Component, Kind
+from rulelab.schemes.components import KINDS, Component, Kind, Reader
 from rulelab.schemes.options import with_article
 from rulelab.schemes.scheme import Method
 
 BUILT_IN = "rulelab_plugins"
+CORE_FORMATS = "rulelab.formats"
 FILE_MODULE_PREFIX = "rulelab_plugin_"
 
 
@@ -40,7 +43,12 @@ class Registry:
         """What some scheme texts mean, until a component is added."""
 
     def add_installed(self) -> None:
-        """Add each plugin of the `rulelab` entry-point group. One that fails is only reported."""
+        """Add the core's formats, and each plugin of the `rulelab` entry-point group.
+
+        One that fails is only reported.
+        """
+        self.add(formats := import_module(CORE_FORMATS), "formats")
+        self.installed["formats"] = formats
         for entry in entry_points(group="rulelab"):
             package = entry.module.partition(".")[0]
             name = entry.name if package in (BUILT_IN, entry.name) else f"{package}:{entry.name}"
@@ -148,6 +156,9 @@ def registry() -> Registry:
     plugins = Registry()
     plugins.add_installed()
     return plugins
+
+
+readers.provide(lambda: registry().in_order(Reader))
 
 
 def load_plugin(file: str | PathLike[str]) -> None:
