@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import fsum
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -46,6 +47,8 @@ class Table:
     """The labels that were taken out of the class attribute, since no row has them."""
     weight_column: str | None = None
     """The column that the weights are from, if they are. Then only their ratios count."""
+    relative_weights: bool = False
+    """Whether only the weights' ratios count, even if all are whole and no column gave them."""
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -59,7 +62,8 @@ class Table:
         if not isinstance(rows, slice):
             rows = np.arange(len(self))[np.atleast_1d(rows) if np.size(rows) else slice(0)]
         columns = tuple(column[rows] for column in self.columns)
-        return replace(self, columns=columns, weights=self.weights[rows])
+        weights, relative = self.weights[rows], self.weights_are_ratios
+        return replace(self, columns=columns, weights=weights, relative_weights=relative)
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -100,17 +104,23 @@ class Table:
         return self.target
 
     @cached_property
+    def weights_are_ratios(self) -> bool:
+        """Whether only the weights' ratios count. Otherwise a weight is a whole number of rows.
+
+        A part of a table reads its weights as the whole table does.
+        """
+        if self.relative_weights or self.weight_column is not None:
+            return True
+        return bool((self.weights != np.floor(self.weights)).any())
+
+    @cached_property
     def row_counts(self) -> Ints:
-        """How many rows each row counts as: its weight, or 0 if it has no class."""
+        """How many real rows each row stands for. With no class or the weight 0, that is none."""
         if (self.weights == 1).all() and len(self) <= MAX_ROWS:
             return np.asarray(self.class_codes != MISSING, np.int32)
         weights = np.where(self.class_codes == MISSING, 0, self.weights)
-        if len(odd := np.flatnonzero(weights != np.floor(weights))):
-            raise InputError(
-                f"{self.name}: data row {odd[0] + 1} has the weight {weights[odd[0]]:g},"
-                " but rules count whole rows. Scale the weights to whole numbers, or give"
-                " --ignore-weights (ignore_weights=True)."
-            )
+        if self.weights_are_ratios:
+            return np.asarray(weights > 0, np.int32)
         if weights.sum() > MAX_ROWS:
             raise InputError(
                 f"{self.name}: its rows, with their weights, count as {weights.sum():,.0f}."
@@ -118,12 +128,33 @@ class Table:
             )
         return weights.astype(np.int32)
 
+    @cached_property
+    def is_weighted(self) -> bool:
+        """Whether some real rows matter more than others."""
+        if not self.weights_are_ratios:
+            return False
+        weights = self.weights[self.row_counts > 0]
+        return bool((weights != weights[:1]).any())
+
+    @cached_property
+    def row_weights(self) -> Floats:
+        """What each row counts for in a score. These add up to the number of real rows."""
+        if not self.is_weighted:
+            return self.row_counts.astype(np.float64)
+        ratios = self.weights * self.row_counts
+        ratios /= ratios.max()
+        rows = int(self.row_counts.sum())
+        # On this grid every sum is exact, and so free of row order.
+        step = 2.0 ** (rows.bit_length() - 52)
+        steps = np.round(ratios * (rows / fsum(ratios) / step))
+        weights: Floats = np.maximum(steps, self.row_counts) * step
+        return weights
+
     @property
     def class_sizes(self) -> Floats:
-        """The weight of the rows of each class."""
-        sizes = np.bincount(
-            self.class_codes + 1, self.weights, len(self.class_attribute.labels) + 1
-        )
+        """The weight of the rows of each class, on the scale of `row_weights`."""
+        weights = self.row_weights if self.weights_are_ratios else self.weights
+        sizes = np.bincount(self.class_codes + 1, weights, len(self.class_attribute.labels) + 1)
         return sizes[1:].astype(np.float64)
 
     @cached_property
@@ -135,10 +166,12 @@ class Table:
         return rows, self.class_codes.take(rows)
 
     def unweighted(self) -> Table:
-        """The table with each row as often as it counts."""
+        """The table with each real row once. Weights that are ratios stay with their rows."""
         if (self.row_counts == 1).all():
             return self
         repeated = self[np.repeat(np.arange(len(self)), self.row_counts)]
+        if self.weights_are_ratios:
+            return repeated
         return replace(repeated, weights=np.ones(len(repeated)))
 
     def without(self, names: set[str]) -> Table:

@@ -11,11 +11,12 @@ from rulelab.data.table import Table
 from rulelab.errors import InputError
 from rulelab.notes import Note
 from rulelab.rules.conditions import seen_bins
+from rulelab.rules.weights import normalized
 from rulelab.text import counted, listed
 
 
 def prepare(table: Table) -> tuple[Table, list[Note]]:
-    """The table with a class and a weight of 1 in every row, and no identifying column."""
+    """The real rows that have a class, with a mean weight of 1 and no identifying column."""
     notes = list(table.notes)
     if not table.row_counts.any():
         cause = "no row has both a class and a weight above 0" if len(table) else "it has no rows"
@@ -23,6 +24,8 @@ def prepare(table: Table) -> tuple[Table, list[Note]]:
     if unlabelled := int(np.count_nonzero(table.class_codes == MISSING)):
         notes.append(Note("no class", f"Left out {counted(unlabelled, 'row')} with no class."))
     table = table.unweighted()
+    if table.weights_are_ratios:
+        table = replace(table, weights=normalized(table.weights), relative_weights=True)
     if names := identifiers(table):
         text = (
             f"Left out {listed(names)}: nearly every row has its own value, as with a name or id."

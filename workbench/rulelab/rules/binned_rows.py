@@ -12,6 +12,7 @@ from rulelab.arrays import Array, Bits, Floats, Ints, Mask
 from rulelab.data.attribute import Attribute
 from rulelab.data.table import Table
 from rulelab.rules.items import Items, all_rows, renumber, word_starts
+from rulelab.rules.weights import step_size, whole_steps
 from rulelab.threads import by_column, in_threads
 
 WORDS_PER_PIECE = 20_000_000
@@ -37,7 +38,7 @@ class BinnedRows:
 
     @classmethod
     def of(cls, table: Table, items: Items, costs: Floats, jobs: int) -> Self:
-        """All rows of a table in which every row has a class and a weight of 1."""
+        """All rows of a table in which every row is one real row with a class."""
         rows, _ = table.by_class
         return cls(table, rows, items, items.bins(table, rows, jobs), costs, jobs)
 
@@ -56,7 +57,30 @@ class BinnedRows:
     @cached_property
     def table(self) -> Table:
         """The rows themselves, in this order."""
-        return self.source[self.rows]
+        table = self.source[self.rows]
+        return replace(table, weights=self.weights) if self.source.is_weighted else table
+
+    @cached_property
+    def steps(self) -> Ints:
+        """Each row's weight as a whole number. Equal weights are all 1."""
+        if not self.source.is_weighted:
+            return np.ones(len(self), np.int64)
+        return whole_steps(self.source.weights.take(self.rows))
+
+    @cached_property
+    def step_size(self) -> float:
+        """The weight of one of those steps."""
+        return step_size(self.steps)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each row's importance, apart from costs. The mean is 1, and every sum is exact."""
+        return self.steps * self.step_size
+
+    @cached_property
+    def is_weighted(self) -> bool:
+        """Whether some of these rows matter more than others. If not, all `weights` are 1."""
+        return self.source.is_weighted and bool((self.steps != 1).any())
 
     @cached_property
     def labels(self) -> Ints:

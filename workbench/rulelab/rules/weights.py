@@ -1,0 +1,44 @@
+"""Row weights in a form that makes every sum of them exact, and so free of row order."""
+
+from fractions import Fraction
+from math import frexp, ldexp
+
+import numpy as np
+
+from rulelab.arrays import Floats, Ints
+
+MAX_STEPS = 2**20 - 1
+"""The most steps that the heaviest row has. Each binary digit costs the miner a pass."""
+ROUNDING = 1e-14
+"""How far from a fraction the ratio of two weights may lie through rounding alone."""
+
+
+def whole_steps(weights: Floats) -> Ints:
+    """The smallest whole numbers in the same ratios as some weights, which are all above 0.
+
+    If those would pass `MAX_STEPS`, the ratios are rounded to fit, but none is rounded to 0.
+    """
+    ratios = weights / weights.max(initial=0)
+    uneven, steps = ratios, 1
+    while len(uneven := uneven[abs(uneven - np.round(uneven * steps) / steps) > ROUNDING]):
+        fraction = Fraction(float(uneven.max())).limit_denominator(MAX_STEPS)
+        steps = int(np.lcm(steps, fraction.denominator))
+        if steps > MAX_STEPS or abs(fraction - uneven.max()) > ROUNDING:
+            steps = MAX_STEPS
+            break
+    # The offset keeps a ratio that lies just halfway between two steps from going either way.
+    return np.maximum(np.floor(ratios * steps + 0.500001), 1).astype(np.int64)
+
+
+def step_size(steps: Ints) -> float:
+    """What a step weighs if the mean row weighs 1, in few enough digits for sums to be exact."""
+    total = int(steps.sum())
+    mantissa, exponent = frexp(len(steps) / total if total else 1.0)
+    digits = 53 - total.bit_length()
+    return ldexp(round(ldexp(mantissa, digits)), exponent - digits)
+
+
+def normalized(weights: Floats) -> Floats:
+    """Weights above 0 with a mean of 1, the same on whatever scale they came. Sums are exact."""
+    steps = whole_steps(weights)
+    return steps * step_size(steps)
