@@ -12,7 +12,7 @@ from rulelab.arrays import Array, Floats, Ints
 @rulelab.learner
 def majority(table: Table, _: int) -> Predictor:
     """Always the commonest class of the training rows, as Weka's ZeroR."""
-    shares = table.class_sizes / len(table)
+    shares = table.class_sizes / table.class_sizes.sum()
     return Predictor(lambda rows: np.tile(shares, (len(rows), 1)), n_rules=0)
 
 
@@ -21,19 +21,22 @@ def oner(table: Table, _: int, min_bucket: Natural = 6) -> Predictor:
     """OneR (Holte, 1993): the one attribute whose values' majorities make the fewest errors.
 
     A missing value is a value of its own. Numbers are put in buckets, each of which closes once
-    some class has `min_bucket` rows in it and the next value brings another class.
+    some class has `min_bucket` rows in it and the next value brings another class. Weighted rows
+    count by their weight, whose mean is 1.
     """
     n_classes = len(table.class_attribute.labels)
-    best, fewest = majority(table, 1), len(table) - table.class_sizes.max()
+    best, most = majority(table, 1), np.bincount(table.class_codes, table.weights).max()
     for attribute, column in table.features:
         is_nominal = attribute.kind == "nominal"
-        cuts = None if is_nominal else _buckets(column, table.class_codes, n_classes, min_bucket)
+        cuts = None if is_nominal else _buckets(column, table, min_bucket)
         values = _values(column, cuts)
         size = 2 + (len(attribute.labels) if cuts is None else len(cuts))
-        counts = np.bincount(values * n_classes + table.class_codes, minlength=size * n_classes)
+        counts = np.bincount(
+            values * n_classes + table.class_codes, table.weights, size * n_classes
+        )
         counts = counts.reshape(size, n_classes)
-        if (errors := len(table) - counts.max(axis=1).sum()) < fewest:
-            best, fewest = _lookup(attribute.name, cuts, counts), errors
+        if (right := counts.max(axis=1).sum()) > most:
+            best, most = _lookup(attribute.name, cuts, counts), right
     predictor: Predictor = best
     return predictor
 
@@ -43,7 +46,7 @@ def _values(column: Array, cuts: Floats | None) -> Ints:
     return column + 1 if cuts is None else (cuts.searchsorted(column) + 1) * ~np.isnan(column)
 
 
-def _lookup(name: str, cuts: Floats | None, counts: Ints) -> Predictor:
+def _lookup(name: str, cuts: Floats | None, counts: Array) -> Predictor:
     seen = counts.sum(axis=1) > 0
     smoothed = np.where(seen[:, None], counts, counts.sum(axis=0)) + 1
     shares = smoothed / smoothed.sum(axis=1, keepdims=True)
@@ -53,15 +56,16 @@ def _lookup(name: str, cuts: Floats | None, counts: Ints) -> Predictor:
     )
 
 
-def _buckets(column: Floats, classes: Ints, n_classes: int, least: int) -> Floats:
-    known = ~np.isnan(column)
+def _buckets(column: Floats, table: Table, least: int) -> Floats:
+    known, n_classes = ~np.isnan(column), len(table.class_attribute.labels)
     values, position = np.unique(column[known], return_inverse=True)
-    counts = np.bincount(position * n_classes + classes[known], minlength=len(values) * n_classes)
+    cells = position * n_classes + table.class_codes[known]
+    counts = np.bincount(cells, table.weights[known], len(values) * n_classes)
     cuts: list[float] = []
     held, before = [0] * n_classes, None
     for at, here in enumerate(counts.reshape(-1, n_classes).tolist()):
         leader = held.index(most := max(held))
-        if most >= least and here[leader] < sum(here):
+        if most >= least - rulelab.slack(least) and here[leader] < sum(here):
             # Neighbouring buckets of one class are one bucket.
             cuts[len(cuts) - (leader == before) :] = [rulelab.midpoint(values[at - 1], values[at])]
             held, before = [0] * n_classes, leader

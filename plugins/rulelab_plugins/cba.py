@@ -6,7 +6,7 @@ import numpy as np
 
 import rulelab
 from rulelab import Counts, Rules, Training
-from rulelab.arrays import Floats
+from rulelab.arrays import Array, Floats
 
 CONFIDENCE_FACTOR = 0.25
 
@@ -53,13 +53,21 @@ def error_cut(rules: Rules, training: Training) -> Rules:
         return rules
     n_classes, first = len(training.costs), training.matches(rules).first
     cells = (first.astype(np.int64) + 1) * n_classes + training.labels
-    taken = np.bincount(cells, minlength=(len(rules) + 1) * n_classes).reshape(-1, n_classes)[1:]
-    left = training.class_sizes - taken.cumsum(axis=0)
+
+    def taken_and_left(weights: Floats | None) -> tuple[Array, Array]:
+        """What each rule takes of each class, and what each length from 0 leaves."""
+        sums = np.bincount(cells, weights, (len(rules) + 1) * n_classes).reshape(-1, n_classes)
+        total, sums[0] = sums.sum(axis=0), 0
+        return sums[1:], total - sums.cumsum(axis=0)
+
+    taken, left = _, rows_left = taken_and_left(None)
+    if training.is_weighted:
+        taken, left = taken_and_left(training.weights)
     right = (taken[np.arange(len(rules)), rules.label] * training.costs[rules.label]).cumsum()
-    last = int((right + (left * training.costs).max(axis=1)).argmax())
+    length = 1 + int((right + (left[1:] * training.costs).max(axis=1)).argmax())
     # Where no row is left, the default stays that of the longest list that left some.
-    defaults = np.vstack([training.class_sizes, left[: last + 1]])
-    return rules[: last + 1].with_default(defaults[defaults.any(axis=1)][-1])
+    longest = np.flatnonzero(rows_left[: length + 1].any(axis=1))[-1]
+    return rules[:length].with_default(rows_left[longest], left[longest])
 
 
 @rulelab.measure(range=(0, 1), higher_is_better=False)
@@ -67,9 +75,10 @@ def pessimistic_error(c: Counts) -> Floats:
     """C4.5's upper bound on the error rate, at a confidence factor of 0.25.
 
     With no wrong row it is 1 - 0.25^(1/covered); else Wilson's bound with half an error more.
+    Row weights set the error rate, but not the number of rows that it rests on.
     """
-    z, n = NormalDist().inv_cdf(1 - CONFIDENCE_FACTOR), c.covered
-    rate = np.minimum((c.wrong + 0.5) / n, 1)
+    z, n = NormalDist().inv_cdf(1 - CONFIDENCE_FACTOR), c.covered / c.mean_weight
+    rate = np.minimum((c.wrong / c.mean_weight + 0.5) / n, 1)
     margin = z * np.sqrt(rate * (1 - rate) / n + z**2 / (4 * n**2))
     wilson = (rate + z**2 / (2 * n) + margin) / (1 + z**2 / n)
     return np.where(c.wrong > 0, np.minimum(wilson, 1), 1 - CONFIDENCE_FACTOR ** (1 / n))

@@ -14,7 +14,7 @@ Trials = Sequence[Trial]
 @rulelab.metric(heading="Accuracy (%)", scale=100, digits=2)
 def accuracy(trials: Trials, _: Floats) -> float:
     """The share of test rows that were predicted rightly, as a mean over the folds."""
-    return fmean(trial.confusion.trace() / trial.test_rows for trial in trials)
+    return _over_folds(trials, [trial.confusion.trace() for trial in trials])
 
 
 @rulelab.metric(heading="Balanced accuracy (%)", scale=100, digits=2)
@@ -54,9 +54,8 @@ def auc(trials: Trials, _: Floats) -> float:
 @rulelab.metric(heading="Mean cost of a row", higher_is_better=False)
 def cost(trials: Trials, costs: Floats) -> float:
     """The cost of the errors per test row. Without costs it is the error rate."""
-    return fmean(
-        (t.confusion.sum(1) - t.confusion.diagonal()) @ costs / t.test_rows for t in trials
-    )
+    errors = [(t.confusion.sum(1) - t.confusion.diagonal()) @ costs for t in trials]
+    return _over_folds(trials, errors)
 
 
 @rulelab.metric(heading="Rules", higher_is_better=False, digits=1)
@@ -90,6 +89,15 @@ def conflict_accuracy(trials: Trials, _: Floats) -> float:
     tallies = [trial.figures.conflicts for trial in trials if trial.figures]
     rows = sum(tally.rows for tally in tallies)
     return sum(tally.right for tally in tallies) / rows if rows else nan
+
+
+def _over_folds(trials: Trials, totals: Sequence[float]) -> float:
+    """The mean of the folds' totals per test row.
+
+    A fold counts by its rows' mean weight, or else leave-one-out would undo all weights.
+    """
+    rates = [total / trial.test_rows for total, trial in zip(totals, trials, strict=True)]
+    return fmean(rates, [trial.mean_weight for trial in trials])
 
 
 def _mean(values: Iterable[float | None]) -> float:

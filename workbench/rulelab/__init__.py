@@ -43,6 +43,7 @@ from rulelab.rules.matches import Matches
 from rulelab.rules.rules import Rules
 from rulelab.rules.sampling import sample_rows
 from rulelab.rules.training import Training
+from rulelab.rules.weights import costed_total
 from rulelab.schemes.components import (
     Discretizer,
     Exporter,

@@ -86,7 +86,7 @@ def evaluate(
     """
     method, protocol, jobs = parse(scheme), Protocol(**testing), cores(jobs)
     plan = protocol.plan(load(data))
-    sizes, label = plan.table.class_sizes, None
+    sizes, label = plan.table.class_rows, None
     if positive is not None or (sizes > 0).sum() == 2:
         label = class_of_interest(positive, plan.table.class_attribute, sizes)
     model = None

@@ -180,6 +180,16 @@ def _add_counts(_: Any, counts: Any, rows: Any) -> Any:
 
 
 @instruction
+def _doubled(_: Any, counts: Any) -> Any:
+    return _BLOCK(_BLOCK), lambda _, builder, __, given: builder.add(given[0], given[0])
+
+
+@instruction
+def _added(_: Any, counts: Any, others: Any) -> Any:
+    return _BLOCK(_BLOCK, _BLOCK), lambda _, builder, __, given: builder.add(*given)
+
+
+@instruction
 def _total(_: Any, counts: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, given: Any) -> Any:
         return _on_vector(builder, "vector.reduce.add", _VECTOR.element, given[0])
@@ -235,6 +245,53 @@ def covered(bits: Bits, antecedents: Ints, rule: int, rows: Bits, start: int, en
         counts = _add_counts(counts, cover(bits, antecedents, rule, start, block(rows, 0, start)))
         start += BLOCK
     total: int = _total(counts)
+    return total
+
+
+@inline
+def _add_steps(steps: Any, rows: Any, digits: Bits, first: int, word: int) -> Any:
+    short_loops()
+    own, digit = _no_counts(), first
+    while digit < len(digits):
+        own = _add_counts(_doubled(own), meet(rows, digits, digit, word))
+        digit += 1
+    return _added(steps, own)
+
+
+@inline
+def common_steps(
+    left: Bits, one: int, right: Bits, other: int, digits: Bits, first: int, start: int, end: int
+) -> int:
+    """The weight, in steps, of the rows that `common` counts.
+
+    `digits[first:]` is as `Training.digits`. If it is empty, each row is one step.
+    """
+    if first == len(digits):
+        return common(left, one, right, other, start, end)
+    steps = _no_counts()
+    short_loops()
+    while start < end:
+        rows = meet(block(left, one, start), right, other, start)
+        steps = _add_steps(steps, rows, digits, first, start)
+        start += BLOCK
+    total: int = _total(steps)
+    return total
+
+
+@inline
+def covered_steps(
+    bits: Bits, antecedents: Ints, rule: int, rows: Bits, digits: Bits, start: int, end: int
+) -> int:
+    """The weight, in steps, of the rows that `covered` counts. `digits` is `Training.digits`."""
+    if not len(digits):
+        return covered(bits, antecedents, rule, rows, start, end)
+    steps = _no_counts()
+    short_loops()
+    while start < end:
+        matched = cover(bits, antecedents, rule, start, block(rows, 0, start))
+        steps = _add_steps(steps, matched, digits, 0, start)
+        start += BLOCK
+    total: int = _total(steps)
     return total
 
 

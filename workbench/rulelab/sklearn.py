@@ -1,5 +1,6 @@
 """Any scheme as a scikit-learn classifier."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -14,13 +15,14 @@ from rulelab.data.frames import sparse_table
 from rulelab.data.load import read
 from rulelab.data.table import Table
 from rulelab.errors import needing
-from rulelab.models.costs import Costs
+from rulelab.models.costs import Costs, class_costs
 from rulelab.models.explanations import Explanations
 from rulelab.schemes.language import with_options
 
 with needing("sklearn", "rulelab.sklearn"):
     from sklearn.base import BaseEstimator, ClassifierMixin
     from sklearn.utils import check_array, check_consistent_length, column_or_1d
+    from sklearn.utils.class_weight import compute_class_weight
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -29,14 +31,22 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """An associative classifier. Once it is fitted, `model_` is its `rulelab.Model`.
 
     `X` is an array, or a frame that may hold text, categories, dates and missing values. Any option
-    or slot of the scheme is a parameter too, as `scheme__support` or plain `support`. A sample
-    weight is a whole number of rows.
+    or slot of the scheme is a parameter too, as `scheme__support` or plain `support`.
+
+    Of `sample_weight` only the ratios count, unless all are whole: then each is a number of rows.
+    `class_weight` is "balanced" or a weight for each label, by which the rows' weights are
+    multiplied. It moves the probabilities, whereas `costs` moves only the decisions.
     """
 
     def __init__(
-        self, scheme: str = defaults.SCHEME, *, costs: Costs = None, jobs: int | None = None
+        self,
+        scheme: str = defaults.SCHEME,
+        *,
+        costs: Costs = None,
+        class_weight: Mapping[Any, float] | str | None = None,
+        jobs: int | None = None,
     ) -> None:
-        self.scheme, self.costs, self.jobs = scheme, costs, jobs
+        self.scheme, self.costs, self.class_weight, self.jobs = scheme, costs, class_weight, jobs
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. An option of the scheme is written into the scheme's text."""
@@ -64,6 +74,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             weights=table.weights if sample_weight is None else _weights(sample_weight, table),
             target=len(table.columns),
         )
+        if self.class_weight is not None:
+            labelled = self._with_class_weights(labelled)
         self.model_ = api.fit(self.scheme, labelled, costs=self.costs, jobs=self.jobs)
         # A class whose rows all have the weight 0 is not in the model.
         self._columns = np.array([classes.codes[t] for t in self.model_.level.rules.classes.texts])
@@ -91,6 +103,19 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
         tags.input_tags.sparse = True
         return tags
+
+    def _with_class_weights(self, table: Table) -> Table:
+        table = table.unweighted()
+        if self.class_weight == "balanced":
+            factors = class_costs("balanced", table)
+        else:
+            factors = compute_class_weight(
+                self.class_weight, classes=self.classes_, y=self.classes_
+            )
+        if not (np.isfinite(factors) & (factors >= 0)).all():
+            raise ValueError("class_weight must have a number of 0 or more for each class.")
+        weights = table.weights * factors[table.class_codes]
+        return replace(table, weights=weights, relative_weights=True)
 
     def _frame(self, X: Any, reset: bool = False) -> Any:
         if not reset:

@@ -2,7 +2,7 @@
 
 A component is tried, with its default options, on small tables that have what real ones have:
 missing values, constant and empty columns, duplicates, one class and many, a class that no row
-has, and no rule at all.
+has, weighted rows, and no rule at all.
 """
 
 import pickle
@@ -191,6 +191,7 @@ def sample_tables() -> Iterator[Table]:
             target = Attribute("class", "nominal", ("a", "absent", "b")), 2 * classes
             attributes, values = zip(target, *features, strict=True)
             yield Table("sample", attributes, values, np.ones(rows), 0)
+            yield Table("sample", attributes, values, (1 + np.arange(rows) % 7) / 4, 0)
 
 
 def _base(**slots: Any) -> Scheme:
@@ -267,7 +268,10 @@ def _check_numbering(scheme: Scheme, table: Table) -> None:
 
 
 def _truly_counted(rules: Rules, table: Table) -> bool:
-    return np.array_equal(rules.recounted(prepare(table)[0]).by_class, rules.by_class)
+    true = rules.recounted(prepare(table)[0])
+    return np.array_equal(true.by_class, rules.by_class) and np.array_equal(
+        true.weighted_by_class, rules.weighted_by_class
+    )
 
 
 def _reloaded(model: Model) -> Model:

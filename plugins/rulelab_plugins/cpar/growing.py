@@ -100,16 +100,19 @@ def _positives(training: Training, label: int) -> kernels.Positives:
     narrow = np.uint16 if offsets[-1] < 2**16 else np.uint32
     cells: Ints = np.array(training.bins[:, first : first + size].T, narrow, order="C")
     cells += offsets[:-1].astype(narrow)
-    one, histogram = 2 ** (62 - size.bit_length()), np.zeros(offsets[-1], np.int64)
-    np.add.at(histogram, cells.ravel(), one)
+    steps = training.steps[first : first + size]
+    one, histogram = 2 ** (62 - int(steps.sum()).bit_length()), np.zeros(offsets[-1], np.int64)
+    each = np.repeat(one * steps, cells.shape[1]) if training.is_weighted else one
+    np.add.at(histogram, cells.ravel(), each)
     start, end = training.word_starts[label : label + 2].tolist()
     live = training.all_rows()[0, start:end].copy()
-    unit = float(training.costs[label]) / one
-    return kernels.Positives(start, cells, np.full(size, one), unit, live, histogram)
+    unit = float(training.costs[label]) * training.step_size / one
+    return kernels.Positives(start, cells, one * steps, unit, live, histogram)
 
 
-def _negatives(training: Training, label: int) -> tuple[Ints, Floats]:
-    """The words of the other classes as runs of equal cost: their bounds, and their costs."""
+def _negatives(training: Training, label: int) -> tuple[Ints, Floats, Bits]:
+    """The other classes as runs of equal cost: their bounds, a step's cost, and the digits."""
     costs = np.where(np.arange(len(training.costs)) == label, 0, training.costs)
     firsts = np.flatnonzero(np.diff(costs, prepend=-1))
-    return training.word_starts[np.append(firsts, len(costs))], costs[firsts]
+    bounds = training.word_starts[np.append(firsts, len(costs))]
+    return bounds, costs[firsts] * training.step_size, training.digits

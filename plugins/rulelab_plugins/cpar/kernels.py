@@ -7,7 +7,7 @@ import numpy as np
 
 from rulelab import TOLERANCE
 from rulelab.arrays import Array, Bits, Floats, Ints
-from rulelab.compiled import common, inline, intersect, kernel, lowest_bit, popcount
+from rulelab.compiled import common_steps, inline, intersect, kernel, lowest_bit, popcount
 
 WORK_PER_ROW, WORK_PER_ITEM, WORK_PER_GAIN, WORDS_PER_WORK = 8, 6, 50, 3
 
@@ -36,6 +36,7 @@ def grow(
     positives: Positives,
     bounds: Ints,
     costs: Floats,
+    digits: Bits,
     rule: Ints,
     length: int,
     min_gain: float,
@@ -60,14 +61,14 @@ def grow(
         work += _recount(positives, rows[0, positives.start :], counted, histogram)
         _weigh(histogram, below, edges, positives.unit, held)
         work += 2 * len(histogram) + WORK_PER_ITEM * len(bits)
-        before = log(held[-1] / (held[-1] + _negative(rows, rows, 0, bounds, costs)))
+        before = log(held[-1] / (held[-1] + _negative(rows, rows, 0, bounds, costs, digits)))
 
         highest = 0.0
         for item in range(len(bits)):
             positive, gains[item] = held[item], 0.0
             # No gain is above that of losing every negative row, which spares counting them.
             if _reaches(-before * positive, max(min_gain, min(similarity, 1) * highest) / 1.001):
-                negative = _negative(rows, bits, item, bounds, costs)
+                negative = _negative(rows, bits, item, bounds, costs, digits)
                 gains[item] = positive * (log(positive / (positive + negative)) - before)
                 highest = max(highest, gains[item])
                 work += WORK_PER_GAIN + (words - len(counted)) // WORDS_PER_WORK
@@ -124,11 +125,14 @@ def _weigh(histogram: Ints, below: Ints, edges: Ints, unit: float, held: Floats)
 
 
 @inline
-def _negative(rows: Bits, bits: Bits, item: int, bounds: Ints, costs: Floats) -> float:
+def _negative(
+    rows: Bits, bits: Bits, item: int, bounds: Ints, costs: Floats, digits: Bits
+) -> float:
     weight = 0.0
     for run in range(len(costs)):
         if costs[run]:
-            weight += costs[run] * common(rows, 0, bits, item, bounds[run], bounds[run + 1])
+            start, end = bounds[run], bounds[run + 1]
+            weight += costs[run] * common_steps(rows, 0, bits, item, digits, 0, start, end)
     return weight
 
 

@@ -46,7 +46,9 @@ def predictive(
     some, usable = training, _commonest_items(training, max_megabytes)
     found, unfinished = _search(some, usable, settings, max_work)
     while unfinished and (room := min(len(some) // 4, LARGEST_SAMPLE)) >= SMALLEST_SAMPLE:
-        some = some[rulelab.sample_rows(some.bins, some.labels, len(some.costs), room)]
+        some = some[
+            rulelab.sample_rows(some.bins, some.labels, len(some.costs), room, some.weights)
+        ]
         found, unfinished = _search(some, usable, settings, max_work)
 
     antecedents = np.full((len(found), max((len(rule) for _, rule in found), default=0)), -1)
@@ -85,7 +87,7 @@ def _search(
     unfinished: set[int] = set()
     for seed, some in _seeds(training, training.required) if len(usable) else ():
         items, bits = _distinct_items(some, usable)
-        majority = int((some.class_sizes * some.costs).argmax())
+        majority = int((some.weighted_class_sizes * some.costs).argmax())
         allowance = 1e6 * max_work * len(some) / len(training)
         for grower in grown(some, items, bits, settings, allowance):
             for rule in [*grower.rules] + [()] * bool(seed and grower.label == majority):

@@ -29,19 +29,20 @@ def equal_width(table: Table, bins: Bins = 10) -> Items:
 
 @rulelab.discretizer
 def equal_frequency(table: Table, bins: Bins = 10) -> Items:
-    """Cut each attribute into at most `bins` intervals with about as many training rows each.
+    """Cut each attribute into at most `bins` intervals of about the same weight of training rows.
 
     Equal values stay together, so each cut goes midway in the gap between two values that is
     nearest to its quantile, or the lower of two as near. Cuts that coincide are merged.
     """
 
-    def cuts(_: Attribute, values: Floats, __: Ints) -> list[float]:
-        distinct, sizes = np.unique(values, return_counts=True)
+    def cuts(_: Attribute, values: Floats, __: Ints, weights: Floats | None = None) -> list[float]:
+        distinct, firsts = np.unique(values, return_index=True)
         if len(distinct) < 2:
             return []
-        below = sizes.cumsum()[:-1]
+        running = np.arange(1.0, len(values) + 1) if weights is None else weights.cumsum()
+        below, quantiles = running[firsts[1:] - 1], 2 * running[-1] * np.arange(1, bins)
         halfway = (below[:-1] + below[1:]) * bins
-        gaps = np.unique(halfway.searchsorted(2 * len(values) * np.arange(1, bins)))
+        gaps = np.unique(halfway.searchsorted(quantiles - rulelab.slack(quantiles)))
         return [rulelab.midpoint(*distinct[gap : gap + 2]) for gap in gaps]
 
     return Items.from_cuts(table, cuts)

@@ -21,7 +21,8 @@ def chimerge(
     ChiMerge (Kerber, 1992). The pair with the lowest chi-square merges, or the first of equals,
     until every pair differs at the level `alpha` and at most `max_bins` are left. The test has one
     degree of freedom fewer than there are classes, and a class in neither interval adds nothing.
-    On many distinct values chance alone leaves many intervals, so set `max_bins`.
+    On many distinct values chance alone leaves many intervals, so set `max_bins`. As a test of
+    significance, it counts real rows and not their weights.
     """
 
     def starts(counts: Floats) -> Ints:
@@ -32,7 +33,7 @@ def chimerge(
         threshold = chdtri(counts.shape[1] - 1, alpha)
         return np.flatnonzero(kernels.chi_merge(counts, threshold, max_bins or len(counts)))[1:]
 
-    return _items(table, starts)
+    return _items(table, starts, by_weight=False)
 
 
 @rulelab.discretizer
@@ -43,7 +44,7 @@ def caim(table: Table) -> Items:
     package has it. Cuts are added while that mean rises or there are fewer intervals than classes.
     The lowest of equally good cuts is taken.
     """
-    return _items(table, _caim_starts)
+    return _items(table, _caim_starts, by_weight=True)
 
 
 def _caim_starts(counts: Floats) -> list[int]:
@@ -73,15 +74,18 @@ def _caim_starts(counts: Floats) -> list[int]:
     return bounds[1:-1]
 
 
-def _items(table: Table, find_starts: Callable[[Floats], Iterable[int]]) -> Items:
+def _items(table: Table, find_starts: Callable[[Floats], Iterable[int]], by_weight: bool) -> Items:
     """`find_starts` gets rows by distinct value and class, and names the values to cut before."""
 
-    def cuts(_: Attribute, values: Floats, classes: Ints) -> list[float]:
+    def cuts(
+        _: Attribute, values: Floats, classes: Ints, weights: Floats | None = None
+    ) -> list[float]:
         distinct, value = np.unique(values, return_inverse=True)
         present, label = np.unique(classes, return_inverse=True)
         if min(shape := (len(distinct), len(present))) < 2:
             return []
-        counts = np.bincount(value * shape[1] + label, minlength=shape[0] * shape[1])
+        cells = value * shape[1] + label
+        counts = np.bincount(cells, weights if by_weight else None, shape[0] * shape[1])
         starts = find_starts(counts.reshape(shape).astype(np.float64))
         return [rulelab.midpoint(distinct[at - 1], distinct[at]) for at in starts]
 

@@ -24,13 +24,18 @@ def mdl(
     The `criterion` says how a description is measured (-K). `better_encoding` prices a cut by the
     places where one could go, not by the rows (-E). `binary` makes the items `<= cut` and `> cut`
     for each cut, in place of disjoint intervals (-D).
+
+    With row weights the entropies are weighted, and a split's gain counts for Kish's effective
+    number of rows, which is at most the real one.
     """
     settings = len(table.class_attribute.labels), criterion == "kononenko", better_encoding
 
-    def cuts(_: rulelab.Attribute, values: Floats, classes: Ints) -> list[float]:
+    def cuts(
+        _: rulelab.Attribute, values: Floats, classes: Ints, weights: Floats | None = None
+    ) -> list[float]:
         from rulelab_plugins.discretizers import kernels
 
-        cut = kernels.mdl_cuts(values, classes, *settings)
+        cut = kernels.mdl_cuts(values, classes, weights, *settings)
         return [rulelab.midpoint(values[at - 1], values[at]) for at in np.flatnonzero(cut)]
 
     items = rulelab.Items.from_cuts(table, cuts)

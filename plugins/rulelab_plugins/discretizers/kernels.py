@@ -12,45 +12,54 @@ from rulelab.compiled import inline, kernel
 
 @kernel
 def mdl_cuts(
-    values: Floats, classes: Ints, n_classes: int, kononenko: bool, better_encoding: bool
+    values: Floats,
+    classes: Ints,
+    weights: Floats | None,
+    n_classes: int,
+    kononenko: bool,
+    better_encoding: bool,
 ) -> Mask:
     """For sorted values, whether there is a cut just before each."""
     n = len(values)
-    n_log_n = np.zeros(n + 1)
-    for size in range(2, n + 1):
+    # Whole counts are looked up here. The table is empty if the rows are weighted.
+    n_log_n = np.zeros(n + 1 if weights is None else 0)
+    for size in range(2, len(n_log_n)):
         n_log_n[size] = size * log2(size)
     cut = np.zeros(n, np.bool_)
-    left, right = np.empty(n_classes, np.int64), np.empty(n_classes, np.int64)
+    left, right = np.empty(n_classes), np.empty(n_classes)
 
     # Split the leftmost open segment until it will not split, then go on to the next.
     start, end = 0, n
     while start < n:
-        size = end - start
-        _count(classes, start, start, left)
-        _count(classes, start, end, right)
-        whole, k = _information(right, size, n_log_n), _present(right)
-        best, lowest, places = 0, np.inf, 0
+        _count(classes, weights, start, start, left)
+        total = _count(classes, weights, start, end, right)
+        whole, k = _information(right, total, n_log_n), _present(right)
+        best, lowest, places, below = 0, np.inf, 0, 0.0
         for at in range(start + 1, end if k > 1 else 0):
-            left[classes[at - 1]] += 1
-            right[classes[at - 1]] -= 1
+            weight = _weight(weights, at - 1)
+            left[classes[at - 1]] += weight
+            right[classes[at - 1]] -= weight
+            below += weight
             if values[at - 1] < values[at]:
                 places += 1
-                split = _information(left, at - start, n_log_n)
-                split += _information(right, end - at, n_log_n)
-                if split < lowest - TOLERANCE * size:
+                split = _information(left, below, n_log_n)
+                split += _information(right, total - below, n_log_n)
+                if split < lowest - TOLERANCE * total:
                     best, lowest = at, split
         if best:
-            _count(classes, start, best, left)
-            _count(classes, best, end, right)
-            saving = k * whole / size
-            saving -= _present(left) * _information(left, best - start, n_log_n) / (best - start)
-            saving -= _present(right) * _information(right, end - best, n_log_n) / (end - best)
+            below = _count(classes, weights, start, best, left)
+            above = _count(classes, weights, best, end, right)
+            saving = k * whole / total
+            saving -= _present(left) * _information(left, below, n_log_n) / below
+            saving -= _present(right) * _information(right, above, n_log_n) / above
+            # This scale turns the segment's weight into its effective number of rows.
+            scale, size = total / _sum_of_squares(weights, start, end), end - start
             # log2(3^k - 2), in a form that does not overflow with hundreds of classes.
-            gain = whole - lowest - (k * log2(3) + log2(1 - 2 * 3.0**-k) - saving)
+            gain = scale * (whole - lowest) - (k * log2(3) + log2(1 - 2 * 3.0**-k) - saving)
             if kononenko:
-                gain = -_code_length(left, k) - _code_length(right, k)
-                _count(classes, start, end, left)
-                gain += _code_length(left, k)
+                gain = -_code_length(left, scale, k) - _code_length(right, scale, k)
+                _count(classes, weights, start, end, left)
+                gain += _code_length(left, scale, k)
             if gain > log2(places if better_encoding else size - 1) + TOLERANCE * size:
                 cut[best], end = True, best
                 continue
@@ -61,24 +70,54 @@ def mdl_cuts(
 
 
 @inline
-def _count(classes: Ints, start: int, end: int, out: Ints) -> None:
-    for label in range(len(out)):
-        out[label] = 0
-    for at in range(start, end):
-        out[classes[at]] += 1
+def _weight(weights: Floats | None, row: int) -> float:
+    if weights is None:
+        return 1.0
+    weight: float = weights[row]
+    return weight
 
 
 @inline
-def _information(counts: Ints, size: int, n_log_n: Floats) -> float:
-    """The class entropy of `size` rows in bits, times `size`."""
-    information: float = n_log_n[size]
+def _count(classes: Ints, weights: Floats | None, start: int, end: int, out: Floats) -> float:
+    """Write the weight of each class among some rows, and return their total."""
+    total = 0.0
+    for label in range(len(out)):
+        out[label] = 0
+    for at in range(start, end):
+        out[classes[at]] += _weight(weights, at)
+        total += _weight(weights, at)
+    return total
+
+
+@inline
+def _sum_of_squares(weights: Floats | None, start: int, end: int) -> float:
+    if weights is None:
+        return float(end - start)
+    total = 0.0
+    for at in range(start, end):
+        total += weights[at] * weights[at]
+    return total
+
+
+@inline
+def _information(counts: Floats, total: float, n_log_n: Floats) -> float:
+    """The class entropy in bits, times the `total` of the counts."""
+    information = _n_log_n(total, n_log_n)
     for count in counts:
-        information -= n_log_n[count]
+        information -= _n_log_n(count, n_log_n)
     return information
 
 
 @inline
-def _present(counts: Ints) -> int:
+def _n_log_n(count: float, table: Floats) -> float:
+    if len(table):
+        known: float = table[np.uint32(count)]
+        return known
+    return count * log2(count) if count > 0 else 0.0
+
+
+@inline
+def _present(counts: Floats) -> int:
     present = 0
     for count in counts:
         present += count > 0
@@ -86,12 +125,12 @@ def _present(counts: Ints) -> int:
 
 
 @inline
-def _code_length(counts: Ints, k: int) -> float:
+def _code_length(counts: Floats, scale: float, k: int) -> float:
     """Kononenko's bits for how many rows each of `k` classes has, and then for which."""
-    size, nats = 0, -lgamma(k)
+    size, nats = 0.0, -lgamma(k)
     for count in counts:
-        size += count
-        nats -= lgamma(count + 1)
+        size += scale * count
+        nats -= lgamma(scale * count + 1)
     return (nats + lgamma(size + k)) / log(2)
 
 

@@ -202,4 +202,4 @@ class Replication:
 
 def _later_conflict_rate(result: Result) -> float:
     conflicts = sum(trial.figures.later_conflicts for trial in result.trials if trial.figures)
-    return conflicts / int(result.confusion.sum())
+    return conflicts / float(result.confusion.sum())

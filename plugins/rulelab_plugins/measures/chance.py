@@ -1,4 +1,4 @@
-"""Measures of how unlikely a rule's counts are by chance. They count real rows, not costs."""
+"""Measures of how unlikely a rule's counts are by chance. They count real rows, not weights or costs."""
 
 from math import inf, log
 from typing import Annotated, Literal

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 import rulelab
-from rulelab import Natural, Note, Share, counted
-from rulelab.arrays import Ints, Mask
+from rulelab import Natural, Note, Share, costed_total, counted
+from rulelab.arrays import Floats, Ints, Mask
 
 
 @rulelab.miner(why=lambda dropped, **options: _why_not(dropped, **options))
@@ -27,7 +27,7 @@ def frequent(
 ) -> rulelab.Rules:
     """Every rule with enough support and confidence.
 
-    `support` is a share of the training rows. They must match the antecedent and, if it is the
+    `support` is a share of the training rows, by weight. They must match the antecedent and, if it is the
     `support_of` the rule, have its class too. With `rule_in_class` it is a share of that class's
     rows, so that a rare class needs fewer. An antecedent gives `rules_for` every class that
     qualifies, or for its majority class alone. `all_confidence` and `max_entropy` are ICAR's two
@@ -42,11 +42,11 @@ def frequent(
     from rulelab_plugins.miners.search import Budget, search
 
     costs = training.costs
-    min_correct, min_covered = _least_rows(training, support, support_of)
-    min_correct[list(training.barred_classes)] = len(training) + 1
+    min_correct, min_covered = _least_weights(training, support, support_of)
+    min_correct[list(training.barred_classes)] = inf
 
-    sizes = np.einsum("ij,j", training.item_counts, costs)
-    usable = (training.item_counts >= min_correct).any(axis=1) & (sizes >= min_covered)
+    held = training.weighted_item_counts
+    usable = (held >= min_correct).any(axis=1) & (costed_total(held, costs) >= min_covered)
     notes = []
     if max_entropy < 1:
         mixed = _too_mixed(training, max_entropy)
@@ -57,7 +57,9 @@ def frequent(
 
     criteria = Criteria(
         costs,
+        _least_rows(training, min_correct),
         min_correct,
+        training.step_size,
         min_covered,
         confidence - rulelab.TOLERANCE,
         all_confidence - rulelab.TOLERANCE,
@@ -67,24 +69,40 @@ def frequent(
     budget = Budget(max_length, max_candidates, max_megabytes)
     rules = search(training, np.flatnonzero(usable), criteria, budget)
     if not rules:
-        total = float(training.class_sizes @ costs)
+        total = float(training.weighted_class_sizes @ costs)
         rows = f"{counted(_rows(support, Fraction(total)), 'row')} of {total:,.0f}"
+        rows = "of the rows' weight" if training.is_weighted else rows
         rows = "of its class's rows" if support_of == "rule_in_class" else rows
         text = f"No rule has both support={support:g} ({rows}) and confidence={confidence:g}."
         notes.append(Note("support", text))
     return rules.with_notes(*notes)
 
 
-def _least_rows(training: rulelab.Training, support: float, support_of: str) -> tuple[Ints, float]:
-    """The rows of its own class that a rule needs, by class, and the weight that it must cover."""
-    total = Fraction(float(training.class_sizes @ training.costs))
+def _least_weights(
+    training: rulelab.Training, support: float, support_of: str
+) -> tuple[Floats, float]:
+    """The weight of its own class that a rule needs, by class, and what it must cover with costs.
+
+    The former is a whole number of steps, each of which is a row if the rows are not weighted.
+    """
+    step, sizes = training.step_size, training.weighted_class_sizes
+    total = Fraction(float(costed_total(sizes, training.costs)))
     if support_of == "antecedent":
-        return np.ones(len(training.costs), np.int64), float(_exact(support) * total)
+        return np.full(len(sizes), step), float(_exact(support) * total)
     if support_of == "rule_in_class":
-        return np.array([_rows(support, size) for size in training.class_sizes.tolist()]), 0.0
-    costs = training.costs.tolist()
-    by_cost = {cost: _rows(support, total / Fraction(cost)) for cost in set(costs)}
-    return np.array([by_cost[cost] for cost in costs]), 0.0
+        return step * np.array([_rows(support, round(size / step)) for size in sizes.tolist()]), 0.0
+    costs, steps = training.costs.tolist(), total / Fraction(step)
+    by_cost = {cost: _rows(support, steps / Fraction(cost)) for cost in set(costs)}
+    return step * np.array([by_cost[cost] for cost in costs], np.float64), 0.0
+
+
+def _least_rows(training: rulelab.Training, weights: Floats) -> Ints:
+    """By class, how many of its heaviest rows it takes to reach a weight."""
+    if not training.is_weighted:
+        return np.minimum(weights, len(training) + 1).astype(np.int64)
+    classes = np.split(training.weights, training.class_sizes.cumsum()[:-1])
+    pairs = zip(classes, weights, strict=True)
+    return np.array([1 + np.sort(own)[::-1].cumsum().searchsorted(need) for own, need in pairs])
 
 
 def _why_not(
@@ -99,12 +117,15 @@ def _why_not(
     **_: Any,
 ) -> str:
     rule, c = dropped.rule, rulelab.Counts(dropped.rule)
-    min_correct, min_covered = _least_rows(dropped.training, support, support_of)
-    has, needs = rule.correct[0], min_correct[label := rule.label[0]]
+    min_correct, min_covered = _least_weights(dropped.training, support, support_of)
+    has, needs = rule.weighted_correct[0], min_correct[label := rule.label[0]]
     if min_covered:
         has, needs = c.covered[0], min_covered
     if rule.length[0] > (max_length or inf):
         return f"it has more items than max_length={max_length}."
+    if has < needs and rule.weighted:
+        wanted = f"support={support:g} needs {needs:,.2f}"
+        return f"too little support: its rows weigh {has:,.2f}, and {wanted}."
     if has < needs:
         rows = counted(has, "row")
         return f"too little support: it has {rows}, and support={support:g} needs {ceil(needs):,}."
@@ -133,7 +154,7 @@ def _rows(support: float, total: Fraction | int) -> int:
 
 
 def _too_mixed(training: rulelab.Training, max_entropy: float) -> Mask:
-    counts = training.item_counts
-    singles = training.rules(np.arange(len(counts))[:, None], counts.argmax(axis=1), counts)
+    counts, items = training.item_counts, np.arange(len(training.items))[:, None]
+    singles = training.rules(items, counts.argmax(axis=1), counts, training.weighted_item_counts)
     entropy = rulelab.lookup(rulelab.Measure, "entropy")
     return rulelab.Threshold(entropy, ">", max_entropy)(rulelab.Counts(singles))

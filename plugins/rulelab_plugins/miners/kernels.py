@@ -14,7 +14,16 @@ from typing import NamedTuple
 import numpy as np
 
 from rulelab.arrays import BLOCK, Bits, Floats, Ints
-from rulelab.compiled import common, inline, intersect, kernel, lowest_bit, popcount, short_loops
+from rulelab.compiled import (
+    common,
+    common_steps,
+    inline,
+    intersect,
+    kernel,
+    lowest_bit,
+    popcount,
+    short_loops,
+)
 from rulelab_plugins.miners.instructions import CAN_EXTRACT, copy_row, extract, insert_sorted
 
 OPEN, CLOSED = -1.0, 1.0
@@ -29,6 +38,7 @@ class Space(NamedTuple):
     """The items that are searched, and their rows."""
 
     bits: Bits
+    """A bitset for each item. After them come those of `Training.digits`."""
     all_rows: Bits
     word_starts: Ints
     numbers: Ints
@@ -41,7 +51,10 @@ class Space(NamedTuple):
 
 class Criteria(NamedTuple):
     costs: Floats
-    min_correct: Ints
+    min_rows: Ints
+    """By class, the fewest rows that can weigh `min_correct`."""
+    min_correct: Floats
+    step_size: float
     min_covered: float
     min_confidence: float
     min_all_confidence: float
@@ -62,6 +75,8 @@ class Found(NamedTuple):
     antecedents: Ints
     label: Ints
     by_class: Ints
+    weighted_by_class: Floats
+    """It has no columns if the rows are not weighted."""
 
 
 class Scratch(NamedTuple):
@@ -134,7 +149,7 @@ def extend(
         bits = scratch.narrowed if narrowed else space.bits
         while node < kin_end:
             node, found = _count(
-                space, criteria.min_correct, nodes, links, before, bits, node, kin_end, scratch
+                space, criteria, nodes, links, before, bits, node, kin_end, scratch
             )
             chosen, n_nodes = _judge(space, criteria, nodes, links, scratch, found, longer, n_nodes)
             for at in range(chosen):
@@ -142,6 +157,10 @@ def extend(
                 copy_row(scratch.batch.antecedents, source, rules.antecedents, n_rules + at)
                 copy_row(scratch.batch.by_class, source, rules.by_class, n_rules + at)
                 rules.label[n_rules + at] = scratch.chosen[at, 1]
+            for at in range(chosen if rules.weighted_by_class.shape[1] else 0):
+                for k in range(rules.weighted_by_class.shape[1]):
+                    weight = scratch.batch.weighted_by_class[scratch.chosen[at, 0], k]
+                    rules.weighted_by_class[n_rules + at, k] = weight
             n_rules += chosen
     return n_rules, n_nodes
 
@@ -161,7 +180,8 @@ def _narrow(space: Space, items: Ints, node: int, candidates: int, scratch: Scra
             rows = common(bits, first, bits, first, starts[k], starts[k + 1])
             scratch.starts[k + 1] = scratch.starts[k] + -(-rows // (64 * BLOCK)) * BLOCK
         saving = starts[-1] - scratch.starts[-1]
-    if candidates * saving <= NARROWING_COST * (len(bits) - first) * starts[-1]:
+    passes = 1 + len(bits) - len(space.numbers)
+    if candidates * passes * saving <= NARROWING_COST * (len(bits) - first) * starts[-1]:
         for k in range(len(starts)):
             scratch.starts[k] = starts[k]
         intersect(space.all_rows, 0, space.all_rows, 0, scratch.prefixes, 0, starts[-1])
@@ -186,7 +206,7 @@ def _narrow(space: Space, items: Ints, node: int, candidates: int, scratch: Scra
 @inline
 def _count(
     space: Space,
-    min_correct: Ints,
+    criteria: Criteria,
     nodes: Nodes,
     links: Bits,
     before: Ints,
@@ -197,7 +217,8 @@ def _count(
 ) -> tuple[int, int]:
     """Fill the batch with frequent extensions. Return the next node, and the size of the batch."""
     short_loops()
-    depth, n_classes, starts = nodes.items.shape[1], len(min_correct), scratch.starts
+    min_rows, n_items = criteria.min_rows, len(space.numbers)
+    depth, n_classes, starts = nodes.items.shape[1], len(min_rows), scratch.starts
     prefixes, classes, counts = scratch.prefixes, scratch.classes, scratch.batch.by_class
     found = NONE
     for node in range(np.uint64(start), np.uint64(end)):
@@ -233,7 +254,9 @@ def _count(
                     k = classes[at]
                     rows = common(prefixes, depth, bits, item, starts[k], starts[k + ONE])
                     counts[found, k] = rows
-                    frequent |= rows >= min_correct[k]
+                    frequent |= rows >= min_rows[k]
+                if n_items < len(bits) and frequent:
+                    frequent = _weigh(criteria, bits, n_items, depth, item, n_open, found, scratch)
                 scratch.batch.label[found], scratch.batch_items[found] = node, item
                 number = space.numbers[item]
                 insert_sorted(
@@ -241,6 +264,40 @@ def _count(
                 )
                 found += np.uint64(frequent)
     return end, np.int64(found)
+
+
+@inline
+def _weigh(
+    criteria: Criteria,
+    bits: Bits,
+    n_items: int,
+    depth: int,
+    item: int,
+    n_open: int,
+    found: int,
+    scratch: Scratch,
+) -> bool:
+    """Weigh an extension that has rows enough, and say whether it has weight enough too."""
+    short_loops()
+    frequent, starts = False, scratch.starts
+    for at in range(len(scratch.classes)):
+        if np.uint64(at) >= n_open and not frequent:
+            break
+        k, steps = scratch.classes[at], 0
+        if scratch.batch.by_class[found, k]:
+            steps = common_steps(
+                scratch.prefixes, depth, bits, item, bits, n_items, starts[k], starts[k + ONE]
+            )
+        scratch.batch.weighted_by_class[found, k] = weight = steps * criteria.step_size
+        frequent |= weight >= criteria.min_correct[k]
+    return frequent
+
+
+@inline
+def _weight(batch: Found, at: int, k: int) -> float:
+    weighted = batch.weighted_by_class
+    weight: float = weighted[at, k] if weighted.shape[1] else batch.by_class[at, k]
+    return weight
 
 
 @inline
@@ -271,13 +328,13 @@ def _judge(
 ) -> tuple[int, int]:
     """Choose the batch's rules, and add its nodes. Return how many there are of each."""
     short_loops()
-    costs, counts, to_beat = criteria.costs, scratch.batch.by_class, scratch.to_beat
+    costs, batch, to_beat = criteria.costs, scratch.batch, scratch.to_beat
     n_classes, goes_on, chosen = len(costs), len(longer.items) > 0, NONE
     for at in range(found):
         node, item = np.uint32(scratch.batch.label[at]), scratch.batch_items[at]
         covered, majority, most = 0.0, 0, 0.0
         for k in range(n_classes):
-            weight = counts[at, k] * costs[k]
+            weight = _weight(batch, at, k) * costs[k]
             majority = k if weight > most else majority
             covered, most = covered + weight, max(most, weight)
         # The last item is the commonest.
@@ -293,7 +350,8 @@ def _judge(
         if not goes_on and covered - most < criteria.min_confidence * covered:
             first, end = np.uint32(majority), np.uint32(majority + 1)
         for k in range(first, end):
-            frequent, weight = counts[at, k] >= criteria.min_correct[k], counts[at, k] * costs[k]
+            weight = _weight(batch, at, k)
+            frequent, weight = weight >= criteria.min_correct[k], weight * costs[k]
             qualifies = frequent & (weight >= criteria.min_confidence * covered)
             qualifies &= (k == majority) | (not criteria.majority_only)
             if criteria.skip_redundant:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 import rulelab
+from rulelab import costed_total
 from rulelab.arrays import BLOCK, Array, Bits, Ints, empty_bits
 from rulelab_plugins.miners import kernels
 from rulelab_plugins.miners.instructions import LANES
@@ -60,6 +61,7 @@ class _Search:
             training.jobs,
         )
         self.n_classes = n_classes = len(criteria.costs)
+        self.n_sums = n_classes * training.is_weighted
         self.longest, self.room = (
             min(budget.max_length or len(items), len(items)),
             budget.max_megabytes << 20,
@@ -69,7 +71,8 @@ class _Search:
         self.rules_each = 1 if criteria.majority_only else min(n_classes, confident + 1)
         self.length, self.n_parents = 0, 0
         self.nodes = _nodes(1, 0, n_classes)
-        self.nodes.to_beat[0], self.nodes.covered[0] = OPEN, training.class_sizes @ criteria.costs
+        self.nodes.to_beat[0] = OPEN
+        self.nodes.covered[0] = costed_total(training.weighted_class_sizes, criteria.costs)
         self.before = np.array([0, len(items)])
         self.rules = self._rule_store(min(self.longest, LANES))
 
@@ -108,10 +111,10 @@ class _Search:
 
     def _extend_all(self, links: Bits, longer: "_Store", node_bytes: int) -> bool:
         """Extend every node, and say whether the rules fit."""
-        words = self.space.bits.shape[1] + WORDS_PER_JUDGEMENT
+        passes = 1 + len(self.space.bits) - len(self.space.numbers)
+        words = passes * self.space.bits.shape[1] + WORDS_PER_JUDGEMENT
         jobs = min(self.jobs, 1 + self.candidates * words // WORDS_WORTH_A_THREAD)
-        rule_bytes = 4 * (self.width + 1 + self.n_classes)
-        size = min(WORDS_PER_PIECE // words, BYTES_PER_PIECE // (rule_bytes + node_bytes))
+        size = min(WORDS_PER_PIECE // words, BYTES_PER_PIECE // (self.rule_bytes + node_bytes))
         size = max(1, min(size, self.candidates // (3 * jobs)) if jobs > 1 else size)
         starts = self.before.searchsorted(np.arange(0, self.candidates, size), "right") - 1
         pieces = [*pairwise([*dict.fromkeys(starts.tolist()), len(self.before) - 1])]
@@ -147,8 +150,9 @@ class _Search:
         self.width, self._scratches = width, dict[int, Scratch]()
         n_items, n_classes = len(self.space.numbers), self.n_classes
         possible = sum(comb(n_items, length + 1) for length in range(width)) * self.rules_each
-        fitting = self.room // (4 * (width + 1 + n_classes))
-        return _Store(lambda size: _found(size, width, n_classes), min(possible, fitting))
+        self.rule_bytes = 4 * (width + 1 + n_classes) + 8 * self.n_sums
+        capacity = min(possible, self.room // self.rule_bytes)
+        return _Store(lambda size: _found(size, width, n_classes, self.n_sums), capacity)
 
     def _widen(self, length: int) -> bool:
         """Make room in the store for antecedents of this length, if the rules so far then fit."""
@@ -165,7 +169,7 @@ class _Search:
 
     def _scratch(self) -> Scratch:
         if (thread := threading.get_ident()) not in self._scratches:
-            self._scratches[thread] = _scratch(self.space, self.width, self.n_classes)
+            self._scratches[thread] = _scratch(self.space, self.width, self.n_classes, self.n_sums)
         return self._scratches[thread]
 
 
@@ -203,13 +207,18 @@ def _space(training: rulelab.Training, items: Ints, criteria: Criteria) -> Space
     # A family is a run of items that share no bin, as labels and intervals do.
     disjoint = (attribute[1:] == attribute[:-1]) & (first[1:] > last[:-1])
     family = np.append(0, np.cumsum(~disjoint))[: len(items)]
-    sizes = np.einsum("ij,j", training.item_counts[items], criteria.costs)
+    sizes = costed_total(training.weighted_item_counts[items], criteria.costs)
     order = np.argsort(sizes, kind="stable")
     family, places = family[order].astype(np.uint32), np.arange(len(items), dtype=np.uint64)
     members = np.zeros((family.max(initial=0) + 2, len(items) // 64 + 1), np.uint64)
     np.bitwise_or.at(members, (family, places >> 6), np.uint64(1) << (places & 63))
+    bits = training.bitsets(items[order])
+    if len(digits := training.digits):
+        bits = np.concatenate(
+            [bits, digits], out=empty_bits(len(bits) + len(digits), bits.shape[1])
+        )
     return Space(
-        training.bitsets(items[order]),
+        bits,
         training.all_rows(),
         training.word_starts,
         items[order].astype(np.uint32),
@@ -233,9 +242,10 @@ def _later_siblings(space: Space, nodes: Nodes) -> Ints:
     return later
 
 
-def _found(size: int, width: int, n_classes: int) -> Found:
+def _found(size: int, width: int, n_classes: int, n_sums: int) -> Found:
     shapes = (size, width), (size,), (size, n_classes)
-    return Found(*(np.empty(shape, np.int32) for shape in shapes))
+    antecedents, label, by_class = (np.empty(shape, np.int32) for shape in shapes)
+    return Found(antecedents, label, by_class, np.empty((size, n_sums)))
 
 
 def _nodes(size: int, length: int, n_classes: int) -> Nodes:
@@ -246,7 +256,7 @@ def _nodes(size: int, length: int, n_classes: int) -> Nodes:
     return Nodes(items, subsets, to_beat, room[:size])
 
 
-def _scratch(space: Space, width: int, n_classes: int) -> Scratch:
+def _scratch(space: Space, width: int, n_classes: int, n_sums: int) -> Scratch:
     (n_items, words), batch = space.bits.shape, BATCH + len(space.bits) + LANES
     ordered = np.full((width + 2, 1 + -(-width // LANES) * LANES), -1, np.int32)
     ordered[:, 0] = 0
@@ -257,7 +267,7 @@ def _scratch(space: Space, width: int, n_classes: int) -> Scratch:
         np.empty(width, np.uint32),
         ordered,
         np.empty(n_classes, np.uint32),
-        _found(batch, width, n_classes),
+        _found(batch, width, n_classes, n_sums),
         np.empty(batch, np.uint32),
         np.empty((batch * n_classes, 2), np.uint32),
         np.empty(width, np.uint32),

@@ -6,6 +6,7 @@ import numpy as np
 
 import rulelab
 from rulelab import Natural, Rules, Training
+from rulelab.arrays import Bits
 from rulelab_plugins.pruners import reasons
 
 
@@ -32,8 +33,7 @@ def coverage(
     if needs == "match":  # As if all rows were of one class.
         labels, starts = np.zeros_like(labels), starts[[0, -1]]
     kernels.cover_rows(bits, antecedents, labels, starts, present, covers, kept)
-    left = times == 1 and present.any()
-    return rules[kept].with_default(training.class_counts(present) if left else rules.class_sizes)
+    return _with_default(rules[kept], training, present if times == 1 else training.all_rows())
 
 
 @rulelab.pruner
@@ -52,11 +52,15 @@ def cap(rules: Rules, training: Training, size: Natural = 20) -> Rules:
     bits, antecedents = training.packed(rules.antecedents)
     kept, left = np.zeros(len(rules), bool), training.all_rows()
     starts, costs = training.word_starts, training.costs
+    listed = bits, antecedents, rules.label
     for _ in range(size):
-        if not kernels.add_best(
-            bits, antecedents, rules.label, starts, costs, training.all_rows(), left, kept
-        ):
+        free = training.all_rows()
+        if not kernels.add_best(*listed, starts, costs, training.digits, free, left, kept):
             break
-    return rules[kept].with_default(
-        training.class_counts(left) if left.any() else rules.class_sizes
-    )
+    return _with_default(rules[kept], training, left)
+
+
+def _with_default(rules: Rules, training: Training, rows: Bits) -> Rules:
+    """The rules with the majority of some rows as their default, or of all if there are none."""
+    rows = rows if rows.any() else training.all_rows()
+    return rules.with_default(training.class_counts(rows), training.weighted_class_counts(rows))

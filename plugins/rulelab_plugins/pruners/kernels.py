@@ -3,7 +3,18 @@
 import numpy as np
 
 from rulelab.arrays import BLOCK, Bits, Floats, Ints, Mask
-from rulelab.compiled import block, common, cover, covered, flip, inline, kernel, meet, short_loops
+from rulelab.compiled import (
+    block,
+    common_steps,
+    cover,
+    covered,
+    covered_steps,
+    flip,
+    inline,
+    kernel,
+    meet,
+    short_loops,
+)
 
 
 @kernel
@@ -39,6 +50,7 @@ def add_best(
     labels: Ints,
     starts: Ints,
     costs: Floats,
+    digits: Bits,
     free: Bits,
     left: Bits,
     kept: Mask,
@@ -57,7 +69,8 @@ def add_best(
                 right[0, word] |= matched
     left_sizes, by_default = np.empty(len(costs)), 0.0
     for label in range(len(costs)):
-        left_sizes[label] = common(left, 0, left, 0, starts[label], starts[label + 1])
+        start, end = starts[label], starts[label + 1]
+        left_sizes[label] = common_steps(left, 0, left, 0, digits, 0, start, end)
         by_default = max(by_default, costs[label] * left_sizes[label])
 
     best, most = -1, 0.0
@@ -67,16 +80,17 @@ def add_best(
             _remove(bits, antecedents, rule, right)
             continue
         own = labels[rule]
-        gain = costs[own] * covered(bits, antecedents, rule, free, starts[own], starts[own + 1])
+        start, end = starts[own], starts[own + 1]
+        gain = costs[own] * covered_steps(bits, antecedents, rule, free, digits, start, end)
         # The rest only lowers the gain.
         if gain <= most:
             continue
         new_default = 0.0
         for label in range(len(costs)):
             start, end = starts[label], starts[label + 1]
-            gain -= costs[label] * covered(bits, antecedents, rule, right, start, end)
-            still_left = left_sizes[label] - covered(bits, antecedents, rule, left, start, end)
-            new_default = max(new_default, costs[label] * still_left)
+            gain -= costs[label] * covered_steps(bits, antecedents, rule, right, digits, start, end)
+            taken = covered_steps(bits, antecedents, rule, left, digits, start, end)
+            new_default = max(new_default, costs[label] * (left_sizes[label] - taken))
         if gain + new_default - by_default > most:
             best, most = rule, gain + new_default - by_default
     if best >= 0:

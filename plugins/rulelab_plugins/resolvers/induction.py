@@ -80,6 +80,7 @@ class DoubleInduction(Decider):
             and all(items.shape == (len(self.items),) for items in self.required)
             and table.class_attribute == rules.classes
             and all(column.shape == (len(table),) for column in table.columns)
+            and bool(((table.weights > 0) & np.isfinite(table.weights)).all())
             and all(((codes >= -1) & (codes < len(a.labels))).all() for a, codes in coded)
             and np.array_equal(labels, np.repeat(range(len(rules.costs)), rules.class_sizes))
             and self.otherwise.fits(rules)

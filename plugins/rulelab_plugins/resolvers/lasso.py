@@ -58,15 +58,16 @@ def lasso(rules: Rules, context: Context) -> rulelab.Points:
 def _fit(rules: Rules, training: Training, penalty: float | None) -> tuple[Floats, Floats, float]:
     """The points, the intercepts and the penalty."""
     patterns, n = Patterns.of(rules, training), len(training)
+    total = rules.weighted_class_sizes.sum()
     covers = patterns.covers.view(f"V{8 * patterns.covers.shape[1]}")[:, 0]
     firsts = np.sort(np.unique(covers, return_index=True)[1])
     firsts = firsts[(rules.covered[firsts] > 0) & (rules.covered[firsts] < n)]
     patterns = patterns[firsts]
-    shares = rules.covered[firsts] / n
+    shares = rules.weighted_covered[firsts] / total
     deviations = np.sqrt(shares * (1 - shares))
 
-    excess = rules.by_class[firsts] - shares[:, None] * rules.class_sizes
-    highest = (abs(excess) / (n * deviations[:, None])).max(initial=0)
+    excess = rules.weighted_by_class[firsts] - shares[:, None] * rules.weighted_class_sizes
+    highest = (abs(excess) / (total * deviations[:, None])).max(initial=0)
     path = highest * STEP ** np.arange(STEPS)
     if penalty is None:
         penalty = (
@@ -80,11 +81,11 @@ def _fit(rules: Rules, training: Training, penalty: float | None) -> tuple[Float
 
 
 def _cross_validated(patterns: Patterns, deviations: Floats, path: Floats) -> float:
-    held_out, goals = _folds(patterns.counts), [*map(_Goal, path)]
+    held_out, goals = _folds(patterns), [*map(_Goal, path)]
     fits = [_descend(patterns, patterns.counts - held, deviations, goals) for held in held_out]
     means, errors = [], []
     for step in zip(*fits, strict=True):
-        tried = zip(step, held_out.astype(np.float64), strict=True)
+        tried = zip(step, held_out, strict=True)
         losses = [SoftmaxLoss(scores.T, held.T).value / held.sum() for (*_, scores), held in tried]
         means.append(np.mean(losses))
         errors.append(np.std(losses, ddof=1) / FOLDS**0.5)
@@ -93,16 +94,18 @@ def _cross_validated(patterns: Patterns, deviations: Floats, path: Floats) -> fl
     return float(path[np.argmax(means <= means[best] + errors[best])])
 
 
-def _folds(counts: Ints) -> Ints:
-    """Folds x patterns x classes: the rows, shuffled and stratified by class."""
-    cells = np.random.default_rng(0).permutation(np.repeat(np.arange(counts.size), counts.ravel()))
-    cells = cells[np.argsort(cells % counts.shape[1], kind="stable")]
-    folds = [np.bincount(cells[fold::FOLDS], minlength=counts.size) for fold in range(FOLDS)]
+def _folds(patterns: Patterns) -> Floats:
+    """Folds x patterns x classes: the weight of the rows, shuffled and stratified by class."""
+    counts, cells, weights = patterns.counts, patterns.cells, patterns.weights
+    rows = np.random.default_rng(0).permutation(np.lexsort([weights, cells]))
+    rows = rows[np.argsort(cells[rows] % counts.shape[1], kind="stable")]
+    parts = (rows[fold::FOLDS] for fold in range(FOLDS))
+    folds = [np.bincount(cells[part], weights[part], counts.size) for part in parts]
     return np.reshape(folds, (FOLDS, *counts.shape))
 
 
 def _descend(
-    patterns: Patterns, counts: Ints, deviations: Floats, goals: list[_Goal]
+    patterns: Patterns, counts: Floats, deviations: Floats, goals: list[_Goal]
 ) -> Iterator[tuple[Floats, Floats, Floats]]:
     """For each goal in turn: the points, the intercepts and the patterns' scores.
 

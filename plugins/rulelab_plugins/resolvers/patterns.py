@@ -30,8 +30,11 @@ class Patterns:
     """The rules, laid against one row of each pattern."""
     covers: Bits
     """Rules x words: the patterns that hold each rule."""
-    counts: Ints
-    """Patterns x classes: the training rows."""
+    counts: Floats
+    """Patterns x classes: the weight of the training rows."""
+    cells: Ints
+    """Each training row's place in the flattened `counts`."""
+    weights: Floats
 
     @classmethod
     def of(cls, rules: Rules, training: Training) -> "Patterns":
@@ -44,9 +47,9 @@ class Patterns:
                 " Raise the support, or prune first, as with coverage or top."
             )
         cells = pattern * n_classes + training.labels
-        counts = np.bincount(cells, minlength=len(rows) * n_classes).reshape(-1, n_classes)
+        counts = np.bincount(cells, training.weights, len(rows) * n_classes).reshape(-1, n_classes)
         matches = matches.against(rules, rows)
-        return cls(matches, matches.covers(), counts)
+        return cls(matches, matches.covers(), counts.astype(np.float64), cells, training.weights)
 
     def __getitem__(self, rules: Ints) -> "Patterns":
         """The same patterns, with the covers of some rules only."""
@@ -66,7 +69,7 @@ class Patterns:
         return kernels.gather(self.covers, np.ascontiguousarray(by_pattern.T))
 
 
-def smoothed(counts: Ints) -> Floats:
+def smoothed(counts: Floats) -> Floats:
     """Counts of rows by class, as targets for a fit."""
     targets: Floats = counts + SMOOTHING * counts.sum(axis=1, keepdims=True)
     return targets

@@ -30,7 +30,7 @@ def logistic(rules: Rules, context: Context, penalty: Penalty = 1.0) -> rulelab.
     # A rule's best points sum to 0, so the search is over contrasts between classes. It is shorter
     # in units in which each rule's curvature is about 1.
     contrasts = helmert(targets.shape[1])
-    unit = (penalty + np.append(rules.covered, targets.sum())[:, None] / 16) ** -0.5
+    unit = (penalty + np.append(rules.weighted_covered, targets.sum())[:, None] / 16) ** -0.5
 
     def objective(scaled: Floats) -> tuple[float, Floats]:
         weights = scaled.reshape(len(unit), -1) * unit

@@ -31,8 +31,9 @@ def naive_bayes(
     share rows are not independent, so the probabilities are too sure of themselves. With no match
     the prior decides, not the default class.
     """
-    priors = (rules.class_sizes + 1) / (rules.class_sizes + 1).sum()
-    shares = (rules.by_class + m * priors) / (rules.covered[:, None] + m)
+    priors = (rules.weighted_class_sizes + 1) / (rules.weighted_class_sizes + 1).sum()
+    rows = rules.weighted_by_class / rulelab.Counts(rules).mean_weight[:, None]
+    shares = (rows + m * priors) / (rules.covered[:, None] + m)
     return rulelab.Points(np.log(shares / priors), np.log(priors))
 
 

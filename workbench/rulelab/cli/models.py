@@ -64,7 +64,7 @@ def train(
     if threshold is not None:
         model = model.with_threshold(threshold, positive)
     rules, label = model.level.rules, model.decide(model.laid_on(table)).label
-    predicted = np.bincount(label, table.row_counts, len(rules.class_sizes))
+    predicted = np.bincount(label, table.row_weights, len(rules.class_sizes))
     model.save(output)
     tell(
         f"Saved {counted(model.n_rules, 'rule')} for {quote(rules.classes.name)}, learned by"
@@ -73,11 +73,11 @@ def train(
     tell_notes(model.notes)
     if isinstance(cutoff := model.level.decider, Cutoff):
         share = percent(predicted[cutoff.label], predicted.sum())
-        tell(f"The threshold flags {share} of the training rows as {quote(cutoff.label_name)}.")
+        rows = "the training rows' weight" if rules.weighted else "the training rows"
+        tell(f"The threshold flags {share} of {rows} as {quote(cutoff.label_name)}.")
     else:
-        tell_notes(
-            neglected_classes(rules.classes, rules.class_sizes, predicted, bool(model.costs))
-        )
+        sizes = rules.weighted_class_sizes
+        tell_notes(neglected_classes(rules.classes, sizes, predicted, bool(model.costs)))
 
 
 @grouped
@@ -93,6 +93,7 @@ def show(
     plugins: Plugins,
 ) -> None:
     """Print a model's rules."""
+    from rulelab.data.weighted import unweighted_rows
     from rulelab.reports.predictions import recount_report
     from rulelab.reports.records import as_records
 
@@ -106,7 +107,9 @@ def show(
     else:
         text = str(loaded) if table is None else recount_report(loaded, table)
     emit(f"{text}\n", output)
-    tell_notes(() if table is None else [*table.notes, *loaded.remarks(table)])
+    if table is not None:
+        unweighted = unweighted_rows(table, loaded.level.rules.weight_column)
+        tell_notes([*table.notes, *loaded.remarks(table), *unweighted])
 
 
 @grouped

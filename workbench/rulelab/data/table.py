@@ -153,9 +153,16 @@ class Table:
     @property
     def class_sizes(self) -> Floats:
         """The weight of the rows of each class, on the scale of `row_weights`."""
-        weights = self.row_weights if self.weights_are_ratios else self.weights
-        sizes = np.bincount(self.class_codes + 1, weights, len(self.class_attribute.labels) + 1)
-        return sizes[1:].astype(np.float64)
+        return self._class_sums(self.row_weights if self.weights_are_ratios else self.weights)
+
+    @property
+    def class_rows(self) -> Ints:
+        """The number of real rows of each class."""
+        return self._class_sums(self.row_counts).astype(np.int64)
+
+    def _class_sums(self, values: Array) -> Floats:
+        sums = np.bincount(self.class_codes + 1, values, len(self.class_attribute.labels) + 1)
+        return sums[1:].astype(np.float64)
 
     @cached_property
     def by_class(self) -> tuple[Ints, Ints]:

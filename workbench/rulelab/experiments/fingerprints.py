@@ -34,7 +34,8 @@ def digest(*parts: object) -> str:
 
 
 def of_table(table: Table) -> str:
-    return digest(table.attributes, table.target, table.weights, *table.columns)
+    reading = ["ratios"] * table.weights_are_ratios
+    return digest(table.attributes, table.target, table.weights, *table.columns, *reading)
 
 
 def of_plan(plan: Plan) -> str:

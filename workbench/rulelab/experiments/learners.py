@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from rulelab.arrays import Array, Floats
 from rulelab.data.attribute import MISSING
 from rulelab.data.conform import conform
 from rulelab.data.table import Table
+from rulelab.errors import InputError
 from rulelab.schemes.components import Learner
 
 MOST_LABELS = 1000
@@ -43,6 +45,7 @@ def fit_estimator(estimator: Any, table: Table) -> Predictor:
 
     One that takes labels, or a pipeline that starts by handling columns, gets a frame. Any other
     gets a column for each label and each number, with the training median where that is missing.
+    Row weights are passed as `sample_weight`.
     """
     from sklearn.compose import ColumnTransformer
     from sklearn.utils import get_tags
@@ -53,7 +56,7 @@ def fit_estimator(estimator: Any, table: Table) -> Predictor:
     n_classes = len(table.class_attribute.labels)
     if n_classes == 1:
         return Predictor(lambda rows: np.ones((len(rows), 1)))
-    estimator.fit(inputs(table), table.class_codes)
+    estimator.fit(inputs(table), table.class_codes, **_weight_arguments(estimator, table))
 
     def probabilities(rows: Table) -> Floats:
         if hasattr(estimator, "predict_proba"):
@@ -62,6 +65,24 @@ def fit_estimator(estimator: Any, table: Table) -> Predictor:
 
     leaves = estimator.get_n_leaves() if hasattr(estimator, "get_n_leaves") else None
     return Predictor(probabilities, leaves and int(leaves))
+
+
+def _weight_arguments(estimator: Any, table: Table) -> dict[str, Floats]:
+    """The weights, for the classifier and for each earlier step of a pipeline that takes them."""
+    from sklearn.utils.validation import has_fit_parameter
+
+    if not table.is_weighted:
+        return {}
+    steps = [(f"{name}__", step) for name, step in getattr(estimator, "steps", ())]
+    *earlier, (prefix, last) = steps or [("", estimator)]
+    # A classifier with open keywords, such as a grid search, passes the weights on.
+    passes_on = any(one.kind == one.VAR_KEYWORD for one in signature(last.fit).parameters.values())
+    if not passes_on and not has_fit_parameter(last, "sample_weight"):
+        raise InputError(
+            f"{type(last).__name__} takes no sample_weight, so it cannot learn from weighted rows."
+        )
+    takers = [name for name, step in earlier if has_fit_parameter(step, "sample_weight")]
+    return {f"{name}sample_weight": table.weights for name in (*takers, prefix)}
 
 
 def as_learner(estimator: Any) -> Learner:

@@ -11,8 +11,10 @@ import numpy as np
 
 from rulelab.arrays import Ints, Mask
 from rulelab.data.identifiers import identifiers
-from rulelab.data.load import FileOptions, Source, read
+from rulelab.data.load import FileOptions, Source
+from rulelab.data.source import Request
 from rulelab.data.table import Table
+from rulelab.data.weighted import read_weighted, unweighted_rows
 from rulelab.errors import InputError
 from rulelab.experiments import folds as folding
 from rulelab.models.new_rows import new_classes, unfamiliar
@@ -176,7 +178,7 @@ class Protocol:
 
 
 def _test_set(source: Source, table: Table, reading: FileOptions) -> Table:
-    test = read(source, like=table.attributes, **reading)
+    test = read_weighted(source, table.attributes, table.weight_column, Request(reading))
     test = replace(test, target=table.target)
     if not test.row_counts.any():
         raise InputError(f"{test.name}: no test row has a class to be scored against.")
@@ -193,6 +195,7 @@ def _remarks(test: Table, table: Table) -> tuple[Note, ...]:
     ]
     notes = [*test.notes, *(note for note in unfamiliar(test, learned, {}) if note.warning)]
     notes += new_classes(test, table.class_attribute, table.class_sizes)
+    notes += unweighted_rows(test, table.weight_column if table.is_weighted else None)
     return tuple(replace(n, topic=f"test {n.topic}", text=f"Test set: {n.text}") for n in notes)
 
 

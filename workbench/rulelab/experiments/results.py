@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from rulelab.arrays import Floats, Ints
+from rulelab.arrays import Array, Floats
 from rulelab.data.attribute import Attribute
 from rulelab.experiments.metrics import metric_named
 from rulelab.experiments.trials import Failure, Predictions, Tally, Trial, pooled_confusion
@@ -42,7 +42,7 @@ class Result:
         return self["rules"]
 
     @property
-    def confusion(self) -> Ints:
+    def confusion(self) -> Array:
         """Actual x predicted, over all folds."""
         return pooled_confusion(self.trials)
 

@@ -51,6 +51,9 @@ class Scorer:
         self.groups = None if plan.groups is None else plan.groups[train]
         self.fitter = Fitter(plan.table[train], settings.costs, jobs, settings.skip_redundant)
         self._test, self._rows = plan.tested[test], np.flatnonzero(test)
+        # The weights keep the whole table's scale, so that folds can be pooled.
+        tested = plan.tested
+        self._weights = (tested.row_weights if tested.is_weighted else tested.row_counts)[test]
         self._matches: Matches | None = None
 
     def of_scheme(self, scheme: Scheme) -> Trial:
@@ -66,14 +69,12 @@ class Scorer:
         predictions = self._predictions(matches.rules.classes.texts, decisions, matches.conflict)
         right = predictions.weights * (predictions.predicted == predictions.actual)
         conflicts, defaults = (
-            Tally(int(predictions.weights @ rows), int(right @ rows))
+            Tally(predictions.weights[rows].sum().item(), right[rows].sum().item())
             for rows in (matches.conflict, decisions.by_default)
         )
+        in_conflict = predictions.weights[matches.conflict]
         later = sum(
-            int(
-                predictions.weights[matches.conflict]
-                @ matches.against(r, matches.conflict).conflict
-            )
+            (in_conflict @ matches.against(r, matches.conflict).conflict).item()
             for r in (level.rules for level in model.levels[1:2])
         )
         conditions = sum(int(level.rules.length.sum()) for level in model.levels)
@@ -107,7 +108,7 @@ class Scorer:
         chances[:, codes] = made.probabilities
         predicted = codes[made.label]
         return Predictions(
-            self._rows, test.row_counts, test.class_codes, predicted, chances, conflict
+            self._rows, self._weights, test.class_codes, predicted, chances, conflict
         )
 
     def _trial(
@@ -122,8 +123,9 @@ class Scorer:
         cells = np.bincount(made.actual * size + made.predicted, made.weights, size * size)
         # A lone test row has no AUC of its own, so such rows are pooled.
         kept = made if self._settings.keep_predictions or len(made.rows) == 1 else None
-        trained, confusion = self.fitter.table.row_counts.sum(), cells.reshape(size, size)
+        confusion = cells.reshape(size, size).astype(made.weights.dtype)
+        trained, tested = (int(one.row_counts.sum()) for one in (self.fitter.table, self._test))
         return Trial(
-            *self._split, int(trained), confusion.astype(np.int32), mean_auc(made), seconds, rules,
-            figures, notes, kept,
+            *self._split, trained, confusion, mean_auc(made), seconds, rules, figures, notes, kept,
+            float(cells.sum() / tested),
         )  # fmt: skip

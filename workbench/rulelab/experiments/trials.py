@@ -8,23 +8,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulelab.arrays import Floats, Ints, Mask
+from rulelab.arrays import Array, Floats, Ints, Mask
 from rulelab.models.state import Stage
 from rulelab.notes import Note
 
 
 class Tally(NamedTuple):
-    """Test rows of some kind, and how many of them were predicted rightly."""
+    """Test rows of some kind, and how many of them were predicted rightly, by weight."""
 
-    rows: int
-    right: int
+    rows: float
+    right: float
 
 
 class Predictions(NamedTuple):
     """The test rows one by one. A class is a position in the labels of the tested table."""
 
     rows: Ints
-    weights: Ints
+    weights: Array
+    """What each row counts for: whole rows, or weights with a mean of 1 over the tested table."""
     actual: Ints
     predicted: Ints
     probabilities: Floats
@@ -44,19 +45,19 @@ class RuleFigures(NamedTuple):
     """The test rows whose two highest-ranked matching rules disagree."""
     defaults: Tally
     """The test rows that fell to the default class."""
-    later_conflicts: int
+    later_conflicts: float
     """The conflict rows on which the second level's rules are in conflict too."""
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """The outcome on one split. A row counts as often as its weight says."""
+    """The outcome on one split. A test row counts for as much as its weight says."""
 
     repeat: int
     fold: int
     train_rows: int
-    confusion: Ints
-    """Actual x predicted."""
+    confusion: Array
+    """Actual x predicted. It holds whole numbers unless the rows are weighted."""
     auc: float
     """NaN if the test rows have one class."""
     seconds: float
@@ -65,10 +66,18 @@ class Trial:
     figures: RuleFigures | None
     notes: tuple[Note, ...]
     predictions: Predictions | None
+    mean_weight: float = 1.0
+    """The mean weight of the test rows."""
 
     @property
-    def test_rows(self) -> int:
-        return int(self.confusion.sum())
+    def test_rows(self) -> float:
+        """The test rows by weight, which is the total of `confusion`."""
+        total: float = self.confusion.sum().item()
+        return total
+
+    @property
+    def real_test_rows(self) -> int:
+        return round(self.test_rows / self.mean_weight)
 
 
 @dataclass(frozen=True)
@@ -79,13 +88,13 @@ class Failure:
     is_input_error: bool
 
 
-def pooled_confusion(trials: Sequence[Trial]) -> Ints:
+def pooled_confusion(trials: Sequence[Trial]) -> Array:
     """The confusion matrix over all the trials."""
-    confusion: Ints = sum((trial.confusion for trial in trials), np.zeros((), np.int64))
+    confusion: Array = sum((trial.confusion for trial in trials), np.zeros((), np.int64))
     return confusion
 
 
-def per_class(confusion: Ints) -> dict[str, Floats]:
+def per_class(confusion: Array) -> dict[str, Floats]:
     """Each class's precision, recall and F1; NaN where there is no row to go by."""
     right, predicted, actual = confusion.diagonal(), confusion.sum(0), confusion.sum(1)
     with np.errstate(invalid="ignore"):

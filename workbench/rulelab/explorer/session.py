@@ -36,7 +36,7 @@ class Dataset:
     @property
     def reading(self) -> Any:
         """The options that hold for a test file too. Its columns' types are the model's."""
-        own = ("target", "ignore", "types")
+        own = ("target", "ignore", "types", "weight")
         return {name: value for name, value in self.options.items() if name not in own}
 
 

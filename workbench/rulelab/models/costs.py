@@ -11,6 +11,7 @@ from rulelab.arrays import Array, Floats
 from rulelab.data.attribute import Attribute, Label, label_text
 from rulelab.data.table import Table
 from rulelab.errors import InputError, suggest
+from rulelab.rules.weights import normalized
 
 Costs = Mapping[Any, float] | Literal["balanced"] | None
 MAX_RATIO = 1e6
@@ -24,8 +25,14 @@ def class_costs(costs: Costs, table: Table) -> Floats:
     """
     texts = table.class_attribute.texts
     if isinstance(costs, str) and costs == "balanced":
-        sizes = table.class_sizes
-        return np.where(sizes > 0, sizes.sum() / (sizes > 0).sum() / np.maximum(sizes, 1), 1.0)
+        sizes, real = table.class_sizes, table.row_counts > 0
+        if table.is_weighted:
+            # These are the weights as a fit rounds them, which are the same on any scale.
+            sizes = np.bincount(
+                table.class_codes[real], normalized(table.weights[real]), len(texts)
+            )
+        share = sizes.sum() / max(np.count_nonzero(sizes), 1)
+        return np.divide(share, sizes, out=np.ones(len(texts)), where=sizes > 0)
     if costs is not None and not isinstance(costs, Mapping):
         raise InputError(f"Costs are 'balanced' or a cost for each label named, not {costs!r}.")
     stated = np.ones(len(texts))

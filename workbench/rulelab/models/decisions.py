@@ -21,8 +21,15 @@ class Decisions:
 
     @classmethod
     def from_rules(cls, rules: Rules, deciding: Ints) -> Decisions:
-        """One rule decides each row, or the default class where `deciding` is -1."""
-        counts = np.vstack([rules.by_class, rules.default_counts]) + 1.0
+        """One rule decides each row, or the default class where `deciding` is -1.
+
+        The rule's real rows are shared among the classes by weight, and each class gets one more.
+        """
+        counts = np.vstack([rules.weighted_by_class, rules.weighted_default_counts])
+        if rules.weighted:
+            rows, totals = np.append(rules.covered, rules.default_counts.sum()), counts.sum(axis=1)
+            counts = counts * (rows / np.where(totals > 0, totals, 1))[:, None]
+        counts = counts + 1.0
         probabilities = (counts / counts.sum(axis=1, keepdims=True)).take(deciding, axis=0)
         return cls(np.append(rules.label, rules.default)[deciding], probabilities, deciding < 0)
 

@@ -108,7 +108,8 @@ class Context:
         """The miner, the ordering and each pruner, with the rules that it left."""
         scheme, costs = self.scheme, self.discretized.costs
         # With two classes, costs leave the rules of a class in the same order of confidence.
-        skip = self.may_skip and scheme.drops_redundant_rules(len(costs) > 2 and costs.max() > 1)
+        reorders = self.discretized.is_weighted or (len(costs) > 2 and costs.max() > 1)
+        skip = self.may_skip and scheme.drops_redundant_rules(reorders)
         yield scheme.mine, (rules := cache.step((scheme.mine, skip), self._mine, skip))
         if scheme.order:
             yield scheme.order, (rules := cache.step(scheme.order, _sort, scheme.order, rules))
@@ -141,6 +142,10 @@ class Context:
         if training.barred_classes or not rules.has_default:
             left = training.left_by(rules)
             rules = rules.with_default(left) if left.any() else rules
+        # A stage may have given only the number of the rows that it leaves.
+        unweighed = rules.weighted and rules.weighted.default_counts is None
+        if unweighed and np.array_equal(rules.default_counts, left := training.left_by(rules)):
+            rules = rules.with_default(left, training.weighted_left_by(rules))
         rules = rules.trimmed()
         return rules.with_notes(*serial_columns(training, rules))
 

@@ -1,9 +1,11 @@
 """From a user's table to the rows that a scheme learns from."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from rulelab.arrays import Floats
 from rulelab.data.attribute import MISSING
 from rulelab.data.convert import type_option
 from rulelab.data.identifiers import identifiers
@@ -11,8 +13,10 @@ from rulelab.data.table import Table
 from rulelab.errors import InputError
 from rulelab.notes import Note
 from rulelab.rules.conditions import seen_bins
-from rulelab.rules.weights import normalized
-from rulelab.text import counted, listed
+from rulelab.rules.weights import MAX_STEPS, effective_rows, normalized
+from rulelab.text import counted, listed, quote
+
+LEAST_EFFECTIVE_SHARE = 0.02
 
 
 def prepare(table: Table) -> tuple[Table, list[Note]]:
@@ -25,7 +29,9 @@ def prepare(table: Table) -> tuple[Table, list[Note]]:
         notes.append(Note("no class", f"Left out {counted(unlabelled, 'row')} with no class."))
     table = table.unweighted()
     if table.weights_are_ratios:
-        table = replace(table, weights=normalized(table.weights), relative_weights=True)
+        given = table.weights
+        table = replace(table, weights=normalized(given), relative_weights=True)
+        notes += _on_weights(table, given) if table.is_weighted else []
     if names := identifiers(table):
         text = (
             f"Left out {listed(names)}: nearly every row has its own value, as with a name or id."
@@ -34,6 +40,22 @@ def prepare(table: Table) -> tuple[Table, list[Note]]:
         notes.append(Note("identifiers", text, warning=True))
         table = table.without(set(names))
     return _with_present_classes(table), notes
+
+
+def _on_weights(table: Table, given: Floats) -> Iterator[Note]:
+    by = f" by {quote(table.weight_column)}" if table.weight_column else ""
+    text = f"Rows are weighted{by}, scaled so that the mean row weighs 1."
+    yield Note("weights", f"{text} Tests of significance count real rows.")
+    effective = effective_rows(table.weights)
+    if effective < LEAST_EFFECTIVE_SHARE * len(table):
+        text = (
+            f"A few rows have most of the weight: the {len(table):,} tell about as much as"
+            f" {counted(effective, 'row')} of equal weight."
+        )
+        yield Note("uneven weights", text, warning=True)
+    if raised := int(np.count_nonzero(given / given.max() < 0.5 / MAX_STEPS)):
+        text = f"Raised the weight of {counted(raised, 'row')} to a millionth of the highest."
+        yield Note("least weight", text)
 
 
 def _keeping(table: Table, name: str) -> str:

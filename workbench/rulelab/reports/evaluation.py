@@ -14,7 +14,7 @@ from rulelab.models.diagnostics import neglected_classes
 from rulelab.models.model import Model
 from rulelab.notes import Note
 from rulelab.reports.grids import Grid
-from rulelab.reports.layout import columns, figure, percent, remarks, sections
+from rulelab.reports.layout import amount, columns, figure, percent, remarks, sections
 from rulelab.reports.records import known, summary
 from rulelab.text import counted, quote
 
@@ -61,6 +61,9 @@ class Evaluation(Result):
             ("In full", self.full_scheme),
             ("Test", str(self.protocol)),
         ]
+        if (tested := self.plan.tested).is_weighted:
+            by = f" by {quote(tested.weight_column)}" if tested.weight_column else ""
+            heading.append(("Weights", f"test rows are weighted{by}; the mean row weighs 1"))
         model = f"=== Model, from all rows ===\n{self.model}" if self.model else ""
         grids = (f"=== {grid.title} ===\n{grid.body()}" for grid in self.grids())
         return sections(columns(heading, left=2), model, *grids)
@@ -94,6 +97,10 @@ class Evaluation(Result):
             }
         return plain
 
+    @property
+    def _unit(self) -> str:
+        return "weight" if self.plan.tested.is_weighted else "rows"
+
     def _stages(self, model: Model) -> Grid:
         of_folds = [trial.figures.stages for trial in self.trials if trial.figures]
         names = [stage.name for stage in model.stages]
@@ -122,18 +129,18 @@ class Evaluation(Result):
         tested, right = self.confusion.sum(), self.confusion.trace()
         kinds = {"all": (tested, right), "conflict": self.conflicts, "default class": self.defaults}
         rows = [
-            [kind, f"{rows:,}", percent(rows, tested), f"{right:,}", percent(right, rows)]
+            [kind, amount(rows), percent(rows, tested), amount(right), percent(right, rows)]
             for kind, (rows, right) in kinds.items()
         ]
-        return Grid("By kind of row", ["test rows", "rows", "share", "right", "accuracy"], rows)
+        return Grid("By kind of row", ["test rows", self._unit, "share", "right", "accuracy"], rows)
 
     def _by_class(self) -> Grid:
         sizes, figures = self.confusion.sum(axis=1), per_class(self.confusion).values()
         rows = [
-            [quote(text), f"{sizes[at]:,}", *(figure(values[at]) for values in figures)]
+            [quote(text), amount(sizes[at]), *(figure(values[at]) for values in figures)]
             for at, text in enumerate(self.classes.texts)
         ]
-        return Grid("By class", ["class", "rows", "precision", "recall", "F1"], rows)
+        return Grid("By class", ["class", self._unit, "precision", "recall", "F1"], rows)
 
     def _matrix(self) -> Grid:
         confusion, texts = self.confusion, [quote(text) for text in self.classes.texts]
@@ -141,13 +148,20 @@ class Evaluation(Result):
             np.fill_diagonal(confusion, 0)
             worst = np.argsort(-confusion, axis=None, kind="stable")[:MAX_MATRIX_CLASSES]
             pairs = zip(*np.unravel_index(worst, confusion.shape), strict=True)
-            errors = [[texts[a], texts[p], str(n)] for a, p in pairs if (n := confusion[a, p])]
-            return Grid("Commonest errors", ["actual", "predicted", "rows"], errors, left=2)
+            errors = [
+                [texts[a], texts[p], amount(n, grouped=False)]
+                for a, p in pairs
+                if (n := confusion[a, p])
+            ]
+            return Grid("Commonest errors", ["actual", "predicted", self._unit], errors, left=2)
         heads = texts
         if sum(map(len, texts)) > 60:
             heads = [f"[{number}]" for number in range(1, len(texts) + 1)]
             texts = [f"{head} {text}" for head, text in zip(heads, texts, strict=True)]
-        rows = [[text, *map(str, counts)] for text, counts in zip(texts, confusion, strict=True)]
+        rows = [
+            [text, *(amount(cell, grouped=False) for cell in cells)]
+            for text, cells in zip(texts, confusion, strict=True)
+        ]
         return Grid("Confusion matrix", ["actual \\ predicted", *heads], rows)
 
     def _thresholds(self, label: int) -> Grid:

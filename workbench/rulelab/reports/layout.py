@@ -26,6 +26,11 @@ def figure(value: float, digits: int = 3) -> str:
     return "-" if isnan(value) else f"{value:,.{digits}f}"
 
 
+def amount(rows: float, grouped: bool = True) -> str:
+    """A whole number of rows as it is, or their weight with two decimals."""
+    return f"{rows:{',' * grouped}{'.2f' if isinstance(rows, float) else ''}}"
+
+
 def percent(part: float, whole: float = 1) -> str:
     return f"{100 * part / whole:.2f}%" if whole else "-"
 

@@ -10,6 +10,7 @@ from rulelab.data.columns import distinct_names
 from rulelab.data.load import FileOptions, Source, open_like, open_source
 from rulelab.data.source import Opened, Request
 from rulelab.data.table import Table
+from rulelab.data.weighted import unweighted_rows, weight_attributes, with_weights
 from rulelab.errors import InputError
 from rulelab.experiments.statistics import ALPHA
 from rulelab.models.decisions import Decisions
@@ -26,16 +27,19 @@ def predictions(
 ) -> tuple[list[Output], list[Note]]:
     """Every row as it was, with the predictions added; and what there is to remark."""
     request = Request(reading, every_row=True)
-    classes = model.level.rules.classes
-    opened = open_like(data, model.attributes, request, also=[classes])
+    classes, column = model.level.rules.classes, model.level.rules.weight_column
+    opened = open_like(data, model.attributes, request, also=[classes, *weight_attributes(column)])
     table = opened.like(model.attributes)
     decisions = model.decide(model.laid_on(table))
     notes = [*table.notes, *model.remarks(table), *_defaults(decisions)]
     try:
-        notes += _accuracy(model, opened.like([classes]), decisions) if opened.has(classes) else ()
+        if opened.has(classes):
+            actual = with_weights(opened.like([classes]), data, opened, column)
+            notes += [*_accuracy(model, actual, decisions), *unweighted_rows(actual, column)]
     except InputError as error:
+        unread = "classes" if column is None else "classes or their weights"
         notes.append(
-            Note("accuracy", f"There is no accuracy, as the classes cannot be read. {error}")
+            Note("accuracy", f"There is no accuracy, as the {unread} cannot be read. {error}")
         )
     # A format that declares its types has converted the words that it had.
     source = (
@@ -76,17 +80,24 @@ def _defaults(decisions: Decisions) -> Iterator[Note]:
 
 
 def _accuracy(model: Model, actual: Table, decisions: Decisions) -> Iterator[Note]:
-    [codes] = actual.columns
-    weights = actual.weights * (codes >= 0)
+    actual = replace(actual, target=0)
     yield from new_classes(actual, model.level.rules.classes)
-    if total := weights.sum():
-        right = weights @ (codes == decisions.label)
-        text = f"Accuracy {percent(right, total)}: {right:,.10g} of {total:,.10g} rows are right."
-        yield Note("accuracy", text)
+    if total := actual.row_counts.sum():
+        hits = actual.class_codes == decisions.label
+        right = actual.row_counts[hits].sum()
+        share, rows = percent(right, total), f"{right:,} of {total:,} rows are right"
+        if actual.is_weighted:
+            by_weight = percent(actual.row_weights[hits].sum(), actual.row_weights.sum())
+            yield Note("accuracy", f"Accuracy {by_weight} by weight: {rows}, which is {share}.")
+        else:
+            yield Note("accuracy", f"Accuracy {share}: {rows}.")
 
 
 def recount_report(model: Model, data: Source) -> str:
-    """Each rule with its counts on new rows, and a mark if it does significantly worse there."""
+    """Each rule with its counts on new rows, and a mark if it does significantly worse there.
+
+    The confidences are by weight. The counts and the test are of real rows.
+    """
     from scipy.special import bdtrc
 
     rows: list[tuple[object, ...]] = [("", "now", "confidence", "was", "rule")]
@@ -96,7 +107,7 @@ def recount_report(model: Model, data: Source) -> str:
         failing = (wrong > 0) & (bdtrc(wrong - 1, now.covered, error_rate) <= ALPHA)
         for at, line in enumerate(level.decider.lines(was)[:-1]):
             mark = "!!" if failing[at] else "" if now.covered[at] else "--"
-            shares = (percent(rules.correct[at], rules.covered[at]) for rules in (now, was))
+            shares = (percent(r.weighted_correct[at], r.weighted_covered[at]) for r in (now, was))
             rows.append((mark, f"({now.covered[at]}/{wrong[at]})", *shares, line))
     marks = [row[0] for row in rows]
     return (

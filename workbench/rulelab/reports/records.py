@@ -41,7 +41,7 @@ def fold_records(results: Iterable[Result], chosen: Sequence[str] = ()) -> list[
             "repeat": trial.repeat,
             "fold": trial.fold,
             "train_rows": trial.train_rows,
-            "test_rows": trial.test_rows,
+            "test_rows": trial.real_test_rows,
             **{name: known(one([trial], result.costs)) for name, one in metrics.items()},
         }
         for result in results

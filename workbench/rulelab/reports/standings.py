@@ -89,7 +89,7 @@ class Standings:
     def _t_test(self, result: Result, baseline: Result) -> Test:
         if not result.trials or not baseline.trials:
             return Test(0.0, obstacle="a scheme failed")
-        tested, trained = np.sum([(t.test_rows, t.train_rows) for t in result.trials], axis=0)
+        tested, trained = np.sum([(t.real_test_rows, t.train_rows) for t in result.trials], axis=0)
         ours, theirs = ([self._sign * v for v in r.by_fold(self.name)] for r in (result, baseline))
         return statistics.corrected_t_test(ours, theirs, tested / trained)
 

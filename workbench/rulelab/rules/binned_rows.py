@@ -8,11 +8,11 @@ from typing import Self
 
 import numpy as np
 
-from rulelab.arrays import Array, Bits, Floats, Ints, Mask
+from rulelab.arrays import Array, Bits, Floats, Ints, Mask, empty_bits
 from rulelab.data.attribute import Attribute
 from rulelab.data.table import Table
 from rulelab.rules.items import Items, all_rows, renumber, word_starts
-from rulelab.rules.weights import step_size, whole_steps
+from rulelab.rules.weights import WeightedSums, step_size, whole_steps
 from rulelab.threads import by_column, in_threads
 
 WORDS_PER_PIECE = 20_000_000
@@ -70,7 +70,7 @@ class BinnedRows:
     @cached_property
     def step_size(self) -> float:
         """The weight of one of those steps."""
-        return step_size(self.steps)
+        return step_size(self.steps) if self.is_weighted else 1.0
 
     @cached_property
     def weights(self) -> Floats:
@@ -98,16 +98,45 @@ class BinnedRows:
         return word_starts(self.class_sizes)
 
     @cached_property
-    def item_counts(self) -> Ints:
-        """Items x classes: the rows that hold each item. It needs no bitset."""
+    def weighted_class_sizes(self) -> Array:
+        """The weight of each class. Like every `weighted_` sum, it is the count if unweighted."""
+        return self.weighted_class_counts(self.all_rows()) if self.is_weighted else self.class_sizes
+
+    @cached_property
+    def digits(self) -> Bits:
+        """A bitset for each binary digit of `steps`, the highest first; none if unweighted."""
         from rulelab.rules import kernels
 
-        offsets = np.cumsum([1, *self.items.bin_counts])
-        below = np.zeros((offsets[-1], len(self.class_sizes)), np.int32)
+        if not self.is_weighted:
+            return empty_bits(0, self.word_starts[-1])
+        digits = empty_bits(int(self.steps.max()).bit_length(), self.word_starts[-1])
+        kernels.pack_digits(self.steps, self.class_sizes, self.word_starts, digits)
+        return digits
+
+    @cached_property
+    def item_counts(self) -> Ints:
+        """Items x classes: the rows that hold each item. It needs no bitset."""
+        return self._by_item(weighted=False)
+
+    @cached_property
+    def weighted_item_counts(self) -> Array:
+        """Items x classes: the weight of the rows that hold each item."""
+        if not self.is_weighted:
+            return self.item_counts
+        return self._by_item(weighted=True) * self.step_size
+
+    def _by_item(self, weighted: bool) -> Ints:
+        from rulelab.rules import kernels
+
+        offsets, kind = np.cumsum([1, *self.items.bin_counts]), np.int64 if weighted else np.int32
+        below: Ints = np.zeros((offsets[-1], len(self.class_sizes)), kind)
 
         def count(at: int) -> None:
-            tally = np.empty((len(self.class_sizes), self.items.bin_counts[at]), np.int32)
-            kernels.histogram(self.bins[at], self.class_sizes, tally)
+            tally: Ints = np.zeros((len(self.class_sizes), self.items.bin_counts[at]), kind)
+            if weighted:
+                kernels.weighted_histogram(self.bins[at], self.class_sizes, self.steps, tally)
+            else:
+                kernels.histogram(self.bins[at], self.class_sizes, tally)
             below[offsets[at] : offsets[at + 1]] = tally.T
 
         by_column(count, len(self.bins), len(self), self.jobs)
@@ -136,17 +165,47 @@ class BinnedRows:
         before = np.append(0, np.bitwise_count(rows).cumsum(dtype=np.int64))
         return np.diff(before[self.word_starts])
 
+    def weighted_class_counts(self, rows: Bits) -> Array:
+        """The weight of the rows of each class in a bitset."""
+        if not self.is_weighted:
+            return self.class_counts(rows)
+        no_item = np.full((1, 1), -1, np.int32)
+        steps: Ints = self._count(no_item, rows.reshape(1, -1), self.digits)[0]
+        return steps * self.step_size
+
     def count(self, antecedents: Ints) -> Ints:
         """Antecedents x classes: the rows that each antecedent matches."""
+        return self._count(antecedents, self.all_rows(), empty_bits(0, 0))
+
+    def weighted_count(self, antecedents: Ints) -> Array:
+        """Antecedents x classes: the weight of the rows that each antecedent matches."""
+        steps = self._count(antecedents, self.all_rows(), self.digits)
+        return steps * self.step_size if self.is_weighted else steps
+
+    def _count(self, antecedents: Ints, rows: Bits, digits: Bits) -> Ints:
         from rulelab.rules import kernels
 
-        counts = np.empty((len(antecedents), len(self.class_sizes)), np.int32)
-        (bits, numbered), rows = self.packed(antecedents), self.all_rows()
-        step = 1 + WORDS_PER_PIECE // (rows.size + 1)
+        shape = len(antecedents), len(self.class_sizes)
+        counts: Ints = np.empty(shape, np.int64 if len(digits) else np.int32)
+        bits, numbered = self.packed(antecedents)
+        step = 1 + WORDS_PER_PIECE // (rows.size + digits.size + 1)
 
         def count(start: int) -> None:
             piece = slice(start, start + step)
-            kernels.count(bits, numbered[piece], rows, self.word_starts, counts[piece])
+            kernels.count(bits, numbered[piece], rows, digits, self.word_starts, counts[piece])
 
         in_threads(count, range(0, len(counts), step), self.jobs)
         return counts
+
+    def weighted_sums(
+        self, antecedents: Ints, by_class: Floats | None = None
+    ) -> WeightedSums | None:
+        """What rules with these antecedents hold beside their counts, if the rows are weighted."""
+        if not self.is_weighted:
+            return None
+        return WeightedSums(
+            self.weighted_count(antecedents) if by_class is None else by_class,
+            self.weighted_class_sizes,
+            self.weighted_item_counts,
+            column=self.source.weight_column,
+        )

@@ -7,13 +7,14 @@ import numpy as np
 
 from rulelab.arrays import Floats
 from rulelab.rules.rules import Rules
+from rulelab.rules.weights import costed_total
 
 
 class Counts:
     """Counts of training rows, one value a rule, each worked out when first asked for.
 
-    All are float64, since a product of four integer counts overflows at 60,000 rows. Where
-    classes have costs, a row counts as many times as its cost; `real` has the plain counts.
+    All are float64, since a product of four integer counts overflows at 60,000 rows. A row
+    counts by its weight, whose mean is 1, times its class's cost; `real` has the plain counts.
     """
 
     def __init__(self, rules: Rules) -> None:
@@ -21,9 +22,17 @@ class Counts:
 
     @property
     def real(self) -> "Counts":
-        """The counts without costs, which a test of significance needs."""
-        ones = np.ones_like(self.rules.costs)
-        return self if (self.rules.costs == 1).all() else Counts(replace(self.rules, costs=ones))
+        """The counts without weights or costs, which a test of significance needs."""
+        rules = self.rules
+        if (rules.costs == 1).all() and not rules.weighted:
+            return self
+        return Counts(replace(rules, costs=np.ones_like(rules.costs), weighted=None))
+
+    @cached_property
+    def mean_weight(self) -> Floats:
+        """The mean weight of the rows that match the antecedent, apart from costs; 1 for none."""
+        rows = self.rules.covered
+        return np.where(rows > 0, self.rules.weighted_covered / np.maximum(rows, 1), 1.0)
 
     @cached_property
     def covered(self) -> Floats:
@@ -48,7 +57,12 @@ class Counts:
     @cached_property
     def neither(self) -> Floats:
         """Rows that have another class and do not match the antecedent."""
-        return self.n - self.covered - self.missed
+        if not self.rules.weighted:
+            return self.n - self.covered - self.missed
+        # Weights times costs may round, and a difference of such sums would miss an exact 0.
+        others = self.rules.weighted_class_sizes - self.rules.weighted_by_class
+        others[np.arange(len(others)), self.rules.label] = 0
+        return costed_total(others, self.rules.costs)
 
     @cached_property
     def prior(self) -> Floats:
@@ -58,12 +72,12 @@ class Counts:
     @cached_property
     def class_size(self) -> Floats:
         """Rows that have the rule's class."""
-        return (self.rules.class_sizes * self.rules.costs).take(self.rules.label)
+        return (self.rules.weighted_class_sizes * self.rules.costs).take(self.rules.label)
 
     @cached_property
     def n(self) -> np.float64:
         """All rows."""
-        return np.float64(self.rules.class_sizes @ self.rules.costs)
+        return np.float64(costed_total(self.rules.weighted_class_sizes, self.rules.costs))
 
     @cached_property
     def n_classes(self) -> np.float64:
@@ -81,7 +95,7 @@ class Counts:
     @cached_property
     def by_class(self) -> Floats:
         """Rules x classes: rows that match the antecedent."""
-        return self.rules.by_class * self.rules.costs
+        return self.rules.weighted_by_class * self.rules.costs
 
     @cached_property
     def length(self) -> Floats:
@@ -91,7 +105,7 @@ class Counts:
     @cached_property
     def max_item(self) -> Floats:
         """Rows that hold the antecedent's most common item."""
-        sizes = np.append(np.einsum("ij,j", self.rules.item_counts, self.rules.costs), 0.0)
+        sizes = np.append(costed_total(self.rules.weighted_item_counts, self.rules.costs), 0.0)
         largest = np.zeros(len(self.rules))
         for place in self.rules.antecedents.T:
             np.maximum(largest, sizes.take(place), out=largest)

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from rulelab.arrays import BLOCK, Array, Bits, Floats, Ints, empty_bits
-from rulelab.data.attribute import Attribute
 from rulelab.data.conform import conform
 from rulelab.data.sparse import SparseColumn
 from rulelab.data.table import Table

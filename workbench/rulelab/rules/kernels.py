@@ -6,7 +6,7 @@ from rulelab.arrays import BLOCK, Array, Bits, Floats, Ints, Mask
 from rulelab.compiled import (
     block,
     cover,
-    covered,
+    covered_steps,
     in_span,
     inline,
     kernel,
@@ -82,6 +82,33 @@ def histogram(bins: Array, group_sizes: Ints, out: Ints) -> None:
 
 
 @kernel
+def weighted_histogram(bins: Array, group_sizes: Ints, steps: Ints, out: Ints) -> None:
+    """Add each row's steps to its group and bin, as groups x bins."""
+    end = 0
+    for group in range(len(group_sizes)):
+        start, end = end, end + group_sizes[group]
+        own, weights, tally = bins[start:end], steps[start:end], out[group]
+        for at in range(len(own)):
+            tally[own[at]] += weights[at]
+
+
+@kernel
+def pack_digits(steps: Ints, group_sizes: Ints, starts: Ints, out: Bits) -> None:
+    """Write a bitset for each binary digit of the rows' steps, the highest first."""
+    end = 0
+    for group in range(len(group_sizes)):
+        row, end = end, end + group_sizes[group]
+        for word in range(starts[group], starts[group + 1]):
+            own = steps[min(row, end) : min(row + 64, end)]
+            for digit in range(len(out)):
+                bits = 0
+                for at in range(len(own)):
+                    bits |= (own[at] >> digit & 1) << at
+                out[len(out) - 1 - digit, word] = bits
+            row += 64
+
+
+@kernel
 def fill(group_sizes: Ints, starts: Ints, out: Bits) -> None:
     """Set the bit of every row, and clear the padding after each group."""
     for group in range(len(group_sizes)):
@@ -111,12 +138,12 @@ def pack(bins: Array, spans: Ints, group_sizes: Ints, starts: Ints, out: Bits) -
 
 
 @kernel
-def count(bits: Bits, antecedents: Ints, rows: Bits, starts: Ints, out: Ints) -> None:
-    """Count the rows of each class that each antecedent matches."""
+def count(bits: Bits, antecedents: Ints, rows: Bits, digits: Bits, starts: Ints, out: Ints) -> None:
+    """Add up the steps, or with no `digits` the rows, of each class that each rule matches."""
     for rule in range(len(antecedents)):
         for label in range(len(starts) - 1):
             start, end = starts[label], starts[label + 1]
-            out[rule, label] = covered(bits, antecedents, rule, rows, start, end)
+            out[rule, label] = covered_steps(bits, antecedents, rule, rows, digits, start, end)
 
 
 @kernel

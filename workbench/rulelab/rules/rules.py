@@ -11,11 +11,13 @@ import numpy as np
 
 from rulelab.arrays import Array, Floats, Ints, Mask
 from rulelab.data.attribute import Attribute, label_array
+from rulelab.data.source import Request
 from rulelab.notes import Note
 from rulelab.rules.binned_rows import BinnedRows
 from rulelab.rules.conditions import Condition
 from rulelab.rules.items import Items, renumber
 from rulelab.rules.sorting import lexical_order
+from rulelab.rules.weights import WeightedSums, costed_total
 from rulelab.text import counted, quote
 
 if TYPE_CHECKING:
@@ -52,6 +54,8 @@ class Rules:
     """The default class, where someone chose it and no majority did."""
     points: Floats | None = None
     """Rules x classes: what each rule adds to the classes' scores, if the rules carry points."""
+    weighted: WeightedSums | None = None
+    """The weight behind each count, if the rows have weights. The counts stay those of real rows."""
 
     def __len__(self) -> int:
         return len(self.label)
@@ -69,7 +73,48 @@ class Rules:
             by_class=self.by_class.take(picked, axis=0),
             columns={name: column[picked] for name, column in self.columns.items()},
             points=None if self.points is None else self.points[picked],
+            weighted=self.weighted
+            and replace(self.weighted, by_class=self.weighted.by_class.take(picked, axis=0)),
         )
+
+    @property
+    def weighted_by_class(self) -> Array:
+        """`by_class`, by weight. Like every `weighted_` sum, it is the count if unweighted."""
+        return (self.weighted or self).by_class
+
+    @property
+    def weighted_class_sizes(self) -> Array:
+        return (self.weighted or self).class_sizes
+
+    @property
+    def weighted_item_counts(self) -> Array:
+        return (self.weighted or self).item_counts
+
+    @property
+    def weighted_default_counts(self) -> Array:
+        """Where only the rows' number is known, each has the mean weight of its class."""
+        if (known := (self.weighted or self).default_counts) is not None:
+            return known
+        shares: Floats = self.default_counts / np.maximum(self.class_sizes, 1)
+        return shares * self.weighted_class_sizes
+
+    @cached_property
+    def weighted_covered(self) -> Array:
+        if not self.weighted:
+            return self.covered
+        sums: Floats = np.einsum("ij->i", self.weighted.by_class)
+        return sums
+
+    @cached_property
+    def weighted_correct(self) -> Array:
+        if not self.weighted:
+            return self.correct
+        return self.weighted.by_class[np.arange(len(self)), self.label]
+
+    @property
+    def weight_column(self) -> str | None:
+        """The column that weighted the training rows, if one did."""
+        return self.weighted.column if self.weighted else None
 
     @cached_property
     def length(self) -> Ints:
@@ -88,35 +133,39 @@ class Rules:
 
     @cached_property
     def confidence(self) -> Floats:
-        """Correct over covered, with costs; NaN for a rule that matches no row."""
+        """Correct over covered, with weights and costs; NaN for a rule that matches no row."""
         correct, covered = self.weighed
         with np.errstate(invalid="ignore"):
             return correct / covered
 
     @cached_property
     def weighed(self) -> tuple[Floats, Floats]:
-        """`correct` and `covered`, with each row counted as often as its class's cost says."""
+        """`correct` and `covered`, with each row counted by its weight times its class's cost."""
+        correct = self.weighted_correct
         if (self.costs == 1).all():
-            return self.correct.astype(np.float64), self.covered.astype(np.float64)
-        return self.correct * self.costs[self.label], np.einsum("ij,j", self.by_class, self.costs)
+            return correct.astype(np.float64), self.weighted_covered.astype(np.float64)
+        return correct * self.costs[self.label], costed_total(self.weighted_by_class, self.costs)
 
     @property
     def default(self) -> int:
         """The class for rows that no rule matches. Of equals, the one declared first."""
         if self.chosen_default is not None:
             return self.chosen_default
-        return int((self.default_counts * self.costs).argmax())
+        return int((self.weighted_default_counts * self.costs).argmax())
 
-    def with_default(self, counts: Ints) -> Rules:
+    def with_default(self, counts: Ints, weighted_counts: Array | None = None) -> Rules:
         """The same rules, with the majority of these per-class counts as the default class.
 
         It holds for this very list: a later stage that changes the list drops it.
+        `weighted_counts` has the weight of those rows. It may be left out if they are all rows, or
+        those that the list leaves.
         """
-        return replace(self, default_counts=np.array(counts))
+        weighted = self.weighted and replace(self.weighted, default_counts=weighted_counts)
+        return replace(self, default_counts=np.array(counts), weighted=weighted)
 
     def without_default(self) -> Rules:
         """The same rules, with the default class left open, as `Training.rules` makes them."""
-        return replace(self, default_counts=self.class_sizes)
+        return replace(self.with_default(self.class_sizes), default_counts=self.class_sizes)
 
     @property
     def has_default(self) -> bool:
@@ -144,13 +193,19 @@ class Rules:
             items=Items(self.items[item] for item in used.tolist()),
             antecedents=np.ascontiguousarray(antecedents[:, : self.length.max(initial=0)]),
             item_counts=self.item_counts[used],
+            weighted=self.weighted
+            and replace(self.weighted, item_counts=self.weighted.item_counts[used]),
         )
 
     def recounted(self, data: Source) -> Rules:
-        """The rules with their counts on other rows. A new class is one more to get wrong."""
-        from rulelab.data.load import read
+        """The rules with their counts on other rows. A new class is one more to get wrong.
 
-        table = read(data, like=[*self.items.attributes, self.classes])
+        The rows are weighted by the training rows' weight column, if they have it too.
+        """
+        from rulelab.data.weighted import read_weighted
+
+        like = [*self.items.attributes, self.classes]
+        table = read_weighted(data, like, self.weight_column, Request({}))
         table = replace(table, target=len(table.attributes) - 1).unweighted()
         costs = np.ones(len(table.class_attribute.labels))
         costs[: len(self.costs)] = self.costs
@@ -164,6 +219,7 @@ class Rules:
             item_counts=rows.item_counts,
             default_counts=rows.class_sizes,
             chosen_default=self.default,
+            weighted=rows.weighted_sums(self.antecedents),
         )
 
     def conditions(self, rule: int) -> list[Condition]:
@@ -186,28 +242,41 @@ class Rules:
         if effects is None:
             classes = [quote(text) for text in self.classes.texts]
             effects = [classes[label] for label in self.label.tolist()]
-        parts = self.antecedent_texts(), effects, self.covered, self.covered - self.correct
+        parts = self.antecedent_texts(), effects, self.count_texts()
         return [
-            f"IF {antecedent} THEN {effect}  ({covered}/{wrong})"
-            for antecedent, effect, covered, wrong in zip(*parts, strict=True)
+            f"IF {antecedent} THEN {effect}  {counts}"
+            for antecedent, effect, counts in zip(*parts, strict=True)
         ]
+
+    def count_texts(self) -> list[str]:
+        """Each rule's (covered/wrong), followed by the same by weight if the rows have weights."""
+        sums = self.covered, self.correct, self.weighted_covered, self.weighted_correct
+        return [self._count_text(*one) for one in zip(*(s.tolist() for s in sums), strict=True)]
+
+    def _count_text(self, covered: int, correct: int, weight: float, right: float) -> str:
+        text = f"({covered}/{covered - correct})"
+        # As a comment, the weights leave the line one that reads back as a rule.
+        return f"{text}  # by weight {weight:.2f}/{weight - right:.2f}" if self.weighted else text
 
     def default_line(self) -> str:
         """The default class, with (covered/wrong) on the rows that chose it."""
-        covered = self.default_counts.sum()
-        wrong = covered - self.default_counts[self.default]
-        return f"ELSE {quote(self.classes.texts[self.default])}  ({covered}/{wrong})"
+        rows, weights, label = self.default_counts, self.weighted_default_counts, self.default
+        counts = self._count_text(rows.sum(), rows[label], weights.sum(), weights[label])
+        return f"ELSE {quote(self.classes.texts[label])}  {counts}"
 
     def as_columns(self) -> dict[str, Array]:
         """What a table of these rules shows, by column."""
+        covered, correct = self.weighted_covered, self.weighted_correct
+        sums = {"weighted_covered": covered, "weighted_wrong": covered - correct}
         return {
             "antecedent": np.array(self.antecedent_texts(), object),
             "class": label_array(self.classes.labels)[self.label],
             "length": self.length,
             "covered": self.covered,
             "wrong": self.covered - self.correct,
-            "support": self.correct / max(self.class_sizes.sum(), 1),
-            "confidence": self.correct / np.where(self.covered, self.covered, np.nan),
+            **(sums if self.weighted else {}),
+            "support": correct / (self.weighted_class_sizes.sum() or 1),
+            "confidence": correct / np.where(covered, covered, np.nan),
             **self.columns,
         }
 

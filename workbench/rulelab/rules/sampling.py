@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from rulelab.arrays import Array, Ints
+from rulelab.arrays import Array, Floats, Ints
 
 
-def sample_rows(bins: Array, labels: Ints, n_classes: int, room: int) -> Ints:
+def sample_rows(
+    bins: Array, labels: Ints, n_classes: int, room: int, weights: Floats | None = None
+) -> Ints:
     """All rows if there is room. Otherwise each class's part of the room, or an equal part if more.
 
-    The rows are evenly spaced in the order of a hash, so their own order plays no part.
+    The rows are evenly spaced in the order of a hash, so their own order plays no part. Rows with
+    the same bins are told apart by their `weights`.
     """
     if len(labels) <= room:
         return np.arange(len(labels))
@@ -16,7 +19,7 @@ def sample_rows(bins: Array, labels: Ints, n_classes: int, room: int) -> Ints:
     for values in bins:
         hashes += values
         hashes *= np.uint64(0x9E3779B97F4A7C15)
-    order = hashes.argsort()
+    order = hashes.argsort() if weights is None else np.lexsort([weights, hashes])
     order = order[labels[order].argsort(kind="stable")]
     sizes = np.bincount(labels, minlength=n_classes)
     quotas = np.minimum(sizes, np.maximum(sizes * room // len(labels), -(-room // n_classes)))

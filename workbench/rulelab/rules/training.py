@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rulelab.arrays import Ints, Mask
+from rulelab.arrays import Array, Floats, Ints, Mask
 from rulelab.rules.binned_rows import BinnedRows
 from rulelab.rules.items import Items
 from rulelab.rules.matches import Matches
@@ -47,10 +47,19 @@ class Training(BinnedRows):
         """The number of rows of each class that no rule matches."""
         return np.bincount(self.labels[self.matches(rules).first < 0], minlength=len(self.costs))
 
+    def weighted_left_by(self, rules: Rules) -> Array:
+        """The weight of the rows of each class that no rule matches."""
+        left = self.matches(rules).first < 0
+        return np.bincount(self.labels, self.weights * left, len(self.costs))
+
     def rules(
-        self, antecedents: ArrayLike, label: ArrayLike, by_class: Ints | None = None
+        self,
+        antecedents: ArrayLike,
+        label: ArrayLike,
+        by_class: Ints | None = None,
+        weighted_by_class: Floats | None = None,
     ) -> Rules:
-        """Rules from ascending item numbers padded with -1, counted here if need be."""
+        """Rules from ascending item numbers padded with -1, counted and weighed here if need be."""
         antecedents = np.ascontiguousarray(antecedents, np.int32)
         by_class = self.count(antecedents) if by_class is None else by_class
         return Rules(
@@ -64,4 +73,5 @@ class Training(BinnedRows):
             self.item_counts,
             default_counts=self.class_sizes,
             tested=len(antecedents),
+            weighted=self.weighted_sums(antecedents, weighted_by_class),
         )

@@ -1,16 +1,49 @@
 """Row weights in a form that makes every sum of them exact, and so free of row order."""
 
+from dataclasses import dataclass
 from fractions import Fraction
 from math import frexp, ldexp
 
 import numpy as np
 
-from rulelab.arrays import Floats, Ints
+from rulelab.arrays import Array, Floats, Ints
 
 MAX_STEPS = 2**20 - 1
 """The most steps that the heaviest row has. Each binary digit costs the miner a pass."""
 ROUNDING = 1e-14
 """How far from a fraction the ratio of two weights may lie through rounding alone."""
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedSums:
+    """The weight of the rows behind each of the counts in `Rules`. The mean row weighs 1."""
+
+    by_class: Floats
+    class_sizes: Floats
+    item_counts: Floats
+    default_counts: Floats | None = None
+    """None where only the number of those rows is known."""
+    column: str | None = None
+    """The column that the weights are from, if they are."""
+
+
+def effective_rows(weights: Floats) -> float:
+    """How many rows of equal weight would give a mean as precise (Kish, 1965)."""
+    return float(weights.sum() ** 2 / np.square(np.sort(weights)).sum())
+
+
+def costed_total(by_class: Array, costs: Floats) -> Floats:
+    """The sum over the last axis, each class times its cost.
+
+    Weights times costs may round, so the classes are added in the same order as in the kernels.
+    """
+    total: Floats = np.zeros(by_class.shape[:-1])
+    if by_class.dtype.kind != "f":
+        total = np.einsum("...j,j", by_class, costs)
+        return total
+    for label, cost in enumerate(costs.tolist()):
+        total += by_class[..., label] * cost
+    return total
 
 
 def whole_steps(weights: Floats) -> Ints:
@@ -20,6 +53,8 @@ def whole_steps(weights: Floats) -> Ints:
     """
     ratios = weights / weights.max(initial=0)
     uneven, steps = ratios, 1
+    if ratios.min(initial=1) < 0.5 / MAX_STEPS:
+        uneven, steps = ratios[:0], MAX_STEPS
     while len(uneven := uneven[abs(uneven - np.round(uneven * steps) / steps) > ROUNDING]):
         fraction = Fraction(float(uneven.max())).limit_denominator(MAX_STEPS)
         steps = int(np.lcm(steps, fraction.denominator))

@@ -29,10 +29,11 @@ class ConflictsView:
         self._model_of = cache(self._fit)
         names = registry().names(Resolver)
         conflicts, tested = run.evaluation.conflicts.rows, run.evaluation.confusion.sum()
+        extent = f"{conflicts:,} of {counted(tested, 'test row')}"
+        if run.evaluation.plan.tested.is_weighted:
+            extent = f"{percent(conflicts, tested)} of the test rows, by weight"
         with ui.column().classes("main"):
-            with widgets.panel(
-                f"{typed} is in conflict on {conflicts:,} of {counted(tested, 'test row')}"
-            ):
+            with widgets.panel(f"{typed} is in conflict on {extent}"):
                 widgets.hint("On such a row, the two highest-ranked matching rules disagree.")
                 with ui.row().classes("no-wrap items-center gap-2"):
                     usual = [name for name in defaults.RESOLVERS if name in names]

@@ -9,6 +9,7 @@ import numpy as np
 from rulelab.arrays import Array
 from rulelab.models.model_file.attributes import read_attribute, require
 from rulelab.rules.rules import Rules
+from rulelab.rules.weights import WeightedSums
 
 
 def plain_rules(rules: Rules, to_plain: Callable[[Any], Any]) -> dict[str, Any]:
@@ -35,6 +36,17 @@ def plain_rules(rules: Rules, to_plain: Callable[[Any], Any]) -> dict[str, Any]:
         "tested": int(rules.tested),
         "points": to_plain(rules.points),
         "columns": to_plain(rules.columns),
+        "weighted": _plain_sums(rules) if rules.weighted else None,
+    }
+
+
+def _plain_sums(rules: Rules) -> dict[str, Any]:
+    return {
+        "column": rules.weight_column,
+        "class_sizes": rules.weighted_class_sizes.tolist(),
+        "item_counts": rules.weighted_item_counts.tolist(),
+        "counts": rules.weighted_by_class.tolist(),
+        "default_counts": rules.weighted_default_counts.tolist(),
     }
 
 
@@ -73,6 +85,23 @@ def read_rules(plain: dict[str, Any], from_plain: Callable[[Any], Any]) -> Rules
         columns,
         chosen_default=chosen,
         points=points,
+        weighted=_read_sums(plain["weighted"], len(listed), len(items), n_classes),
+    )
+
+
+def _read_sums(plain: Any, n_rules: int, n_items: int, n_classes: int) -> WeightedSums | None:
+    if plain is None:
+        return None
+
+    def sums(key: str, *shape: int) -> Array:
+        values = np.array(plain[key], np.float64).reshape(*shape, n_classes)
+        require(((values >= 0) & (values < inf)).all(), "a weight is negative or not a number")
+        return values
+
+    require(isinstance(plain["column"], str | None), "the weight column has no name")
+    by_class, item_counts = sums("counts", n_rules), sums("item_counts", n_items)
+    return WeightedSums(
+        by_class, sums("class_sizes"), item_counts, sums("default_counts"), plain["column"]
     )
 
 

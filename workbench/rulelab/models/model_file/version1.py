@@ -41,7 +41,7 @@ def upgraded(content: dict[str, Any]) -> dict[str, Any]:
             named = {key: value[key] for key in ("type", "name", "kind", "labels")}
             return named | {"spelling": spelling}
         kept = {"type": kind} | {key: part(value[key]) for key in UNCHANGED[kind]}
-        return kept | {"points": None} if kind == "Rules" else kept
+        return kept | {"points": None, "weighted": None} if kind == "Rules" else kept
 
     return {
         "scheme": content["scheme"],
