@@ -3,11 +3,11 @@
 from time import perf_counter
 
 
-def best_time(run, seconds=0.5, repeats=3):
-    """The shortest wall time of at least `repeats` runs that together take `seconds`."""
+def best_time(run, seconds=0.5, repeats=3, clock=perf_counter):
+    """The shortest time of at least `repeats` runs that together take `seconds`."""
     times = []
     while len(times) < repeats or sum(times) < seconds:
-        started = perf_counter()
+        started = clock()
         run()
-        times.append(perf_counter() - started)
+        times.append(clock() - started)
     return min(times)

@@ -6,6 +6,8 @@ It is written from the definitions alone and shares no code with rulelab. Every 
     classes     the class labels, in declared order
     rows        a list of (values, class label), with None for whatever is missing
 
+A row that is `Weighted` has an importance, of which only the ratios count.
+
 Ratios of counts are exact fractions. Floats appear only where a logarithm or a root does.
 """
 
@@ -42,9 +44,30 @@ def support_count(support, n):
     return max(1, ceil(as_written(support) * n))
 
 
-def entropy(labels):
+class Weighted(tuple):
+    """A row, as (values, class label), that has a `weight` as well."""
+
+    def __new__(cls, row, weight):
+        weighted = super().__new__(cls, row)
+        weighted.weight = as_written(weight)
+        return weighted
+
+
+def weight_of(row):
+    return getattr(row, "weight", 1)
+
+
+def summed(labels, weights):
+    sums = Counter()
+    for label, weight in zip(labels, weights, strict=True):
+        sums[label] += weight
+    return sums
+
+
+def entropy(labels, weights=None):
     """In bits."""
-    shares = [count / len(labels) for count in sorted(Counter(labels).values())]
+    sums = Counter(labels) if weights is None else summed(labels, weights)
+    shares = [part / sums.total() for part in sorted(sums.values())]
     return -sum(p * log2(p) for p in shares)
 
 
@@ -61,31 +84,36 @@ def midpoint(low, high):
     return float((Decimal(repr(float(low))) + Decimal(repr(float(high)))) / 2)
 
 
-def mdl_cuts(values, labels):
-    """Fayyad and Irani's cut points, in ascending order."""
-    known = [pair for pair in zip(values, labels, strict=True) if None not in pair]
-    known.sort(key=lambda pair: pair[0])
-    values, labels = [value for value, _ in known], [label for _, label in known]
-    m = len(known)
+def mdl_cuts(values, labels, weights=None):
+    """Fayyad and Irani's cut points, in ascending order. Gains count for Kish's effective rows."""
+    rows = zip(values, labels, weights or [1] * len(values), strict=True)
+    known = sorted((row for row in rows if None not in row), key=lambda row: row[0])
+    values, labels, weights = ([row[at] for row in known] for at in range(3))
+    m, total, even = len(known), sum(weights), len(set(weights)) < 2
+
+    def mixture(part):
+        return entropy(labels[part], None if even else weights[part])
 
     def gain(i):
-        return entropy(labels) - (i * entropy(labels[:i]) + (m - i) * entropy(labels[i:])) / m
+        sides = sum(sum(weights[part]) * mixture(part) for part in (slice(i), slice(i, m)))
+        return mixture(slice(m)) - sides / total
 
     def spread(part):
-        return len(set(part)) * entropy(part)
+        return len(set(labels[part])) * mixture(part)
 
     boundaries = [i for i in range(1, m) if values[i - 1] < values[i]]
     if not boundaries:
         return []
     i = first_best(boundaries, gain)
-    saving = spread(labels) - spread(labels[:i]) - spread(labels[i:])
-    price = (log2(m - 1) + log2(3 ** len(set(labels)) - 2) - saving) / m
+    saving = spread(slice(m)) - spread(slice(i)) - spread(slice(i, m))
+    effective = total**2 / sum(weight**2 for weight in weights)
+    price = (log2(m - 1) + log2(3 ** len(set(labels)) - 2) - saving) / effective
     if at_least(price, gain(i)):
         return []
     return [
-        *mdl_cuts(values[:i], labels[:i]),
+        *mdl_cuts(values[:i], labels[:i], weights[:i]),
         midpoint(values[i - 1], values[i]),
-        *mdl_cuts(values[i:], labels[i:]),
+        *mdl_cuts(values[i:], labels[i:], weights[i:]),
     ]
 
 
@@ -117,6 +145,7 @@ class Rule:
     label: str
     rows: frozenset = field(repr=False)  # the numbers of the training rows that it matches
     counts: Counter = field(repr=False, compare=False)  # those rows, by class
+    weights: Counter = field(repr=False, compare=False)  # their weight, by class
 
     @property
     def conditions(self):
@@ -131,8 +160,16 @@ class Rule:
         return self.counts[self.label]
 
     @property
+    def weight(self):
+        return self.weights.total()
+
+    @property
+    def right_weight(self):
+        return self.weights[self.label]
+
+    @property
     def confidence(self):
-        return Fraction(self.correct, self.covered)
+        return Fraction(self.right_weight, self.weight)
 
     def matches(self, values):
         return all(item.holds(values) for item in self.items)
@@ -146,7 +183,11 @@ class Data:
         self.rows = rows
         self.n = len(rows)
         self.everyone = frozenset(range(self.n))
+        given = [weight_of(row) for row in rows]
+        mean_weight = len(set(given)) > 1 and Fraction(sum(given), self.n)
+        self.weights = [weight / mean_weight for weight in given] if mean_weight else None
         self.sizes = self.tally(self.everyone)
+        self.weighted_sizes = self.weigh(self.everyone)
         self.classes = [label for label in classes if label in self.sizes]
         self.holders = {
             item: frozenset(i for i, (values, _) in enumerate(rows) if item.holds(values))
@@ -159,15 +200,30 @@ class Data:
     def tally(self, rows):
         return Counter(self.labels(rows))
 
+    def weights_of(self, rows):
+        """Scaled so that the mean of all rows is 1."""
+        return [self.weights[i] for i in rows] if self.weights else [1] * len(rows)
+
+    def weigh(self, rows):
+        return (
+            summed(self.labels(rows), self.weights_of(rows)) if self.weights else self.tally(rows)
+        )
+
+    def weight(self, rows):
+        return sum(self.weights_of(rows))
+
+    def least_weight(self, support):
+        return as_written(support) * self.n if self.weights else support_count(support, self.n)
+
     def majority(self, rows):
-        return first_best(self.classes, self.tally(rows).__getitem__)
+        return first_best(self.classes, self.weigh(rows).__getitem__)
 
     def matching(self, items):
         return self.everyone.intersection(*(self.holders[item] for item in items))
 
     def rule(self, items, label):
         rows = self.matching(items)
-        return Rule(tuple(sorted(items)), label, rows, self.tally(rows))
+        return Rule(tuple(sorted(items)), label, rows, self.tally(rows), self.weigh(rows))
 
     def antecedents(self, max_length):
         """Every set of items that some row holds, with all the rows that hold it."""
@@ -189,13 +245,13 @@ class Data:
 
 
 def prepare(attributes, classes, rows):
-    """Drop the rows with no class, and make items from the rest."""
-    rows = [(values, label) for values, label in rows if label is not None]
+    """Drop the rows with no class or no weight, and make items from the rest."""
+    rows = [row for row in rows if row[1] is not None and weight_of(row)]
     items = []
     for column, (name, declared) in enumerate(attributes):
         cells = [values[column] for values, _ in rows]
         if declared is None:
-            cuts = mdl_cuts(cells, [label for _, label in rows])
+            cuts = mdl_cuts(cells, [label for _, label in rows], [*map(weight_of, rows)])
             intervals = pairwise([-inf, *cuts, inf]) if cuts else []
             conditions = [(name, low, high) for low, high in intervals]
         else:
@@ -213,18 +269,18 @@ def mine(attributes, classes, rows, support=0.01, confidence=0.5, max_length=5):
 
 
 def class_rules(data, support, confidence, max_length):
-    enough = support_count(support, data.n)
+    enough = data.least_weight(support)
     rules = [
         data.rule(items, label)
         for items, rows in data.antecedents(max_length)
-        for label, correct in data.tally(rows).items()
-        if correct >= enough and at_least(Fraction(correct, len(rows)), confidence)
+        for label, correct in data.weigh(rows).items()
+        if correct >= enough and at_least(Fraction(correct, data.weight(rows)), confidence)
     ]
-    return data.ranked(rules, lambda rule: (rule.confidence, rule.correct))
+    return data.ranked(rules, lambda rule: (rule.confidence, rule.right_weight))
 
 
 def beats_prior(data, rule):
-    return rule.confidence > Fraction(data.sizes[rule.label], data.n)
+    return rule.confidence > Fraction(data.weighted_sizes[rule.label], data.n)
 
 
 def beating_their_generalisations(rules):
@@ -289,9 +345,10 @@ class FirstMatch(Model):
 
     def probabilities(self, values):
         rule = self.deciding_rule(values)
-        counts = rule.counts if rule else self.data.tally(self.default_rows)
-        total = counts.total() + len(self.data.classes)
-        return {label: (counts[label] + 1) / total for label in self.data.classes}
+        rows = len(rule.rows if rule else self.default_rows)
+        weights = rule.weights if rule else self.data.weigh(self.default_rows)
+        total, scale = rows + len(self.data.classes), Fraction(rows, weights.total())
+        return {label: float((weights[label] * scale + 1) / total) for label in self.data.classes}
 
 
 @dataclass
@@ -349,9 +406,7 @@ def dliac(
     settings = support, all_confidence, max_entropy, max_length
     first = icar(attributes, classes, rows, *settings)
     conflicts = [
-        (values, label)
-        for values, label in first.data.rows
-        if disagree(near_the_first(first.matches(values), gap))
+        row for row in first.data.rows if disagree(near_the_first(first.matches(row[0]), gap))
     ]
     second = icar_rules(Data(first.data.items, classes, conflicts), *settings)
     return TwoLevels(first.data, first.rules, first.default_rows, second)
@@ -359,24 +414,29 @@ def dliac(
 
 def icar_rules(data, support, all_confidence, max_entropy, max_length):
     k = len(data.classes)
-    enough = support_count(support, data.n)
+    enough = data.least_weight(support)
+
+    item_weights = {item: data.weight(rows) for item, rows in data.holders.items()}
 
     def item_entropy(item):
-        return entropy(data.labels(data.holders[item])) / log2(k) if k > 1 else 0
+        rows = data.holders[item]
+        return entropy(data.labels(rows), data.weights_of(rows)) / log2(k) if k > 1 else 0
 
     def allconf(items, rows):
-        return Fraction(len(rows), max(len(data.holders[item]) for item in items))
+        return Fraction(data.weight(rows), max(item_weights[item] for item in items))
 
     def merits(rule):
-        rule_allconf = Fraction(rule.correct, max(rule.covered, data.sizes[rule.label]))
-        return rule.confidence, rule_allconf, allconf(rule.items, rule.rows), rule.correct
+        rule_allconf = Fraction(
+            rule.right_weight, max(rule.weight, data.weighted_sizes[rule.label])
+        )
+        return rule.confidence, rule_allconf, allconf(rule.items, rule.rows), rule.right_weight
 
     informative = {item for item in data.items if at_least(max_entropy, item_entropy(item))}
     rules = [
         data.rule(items, data.majority(rows))
         for items, rows in data.antecedents(max_length)
         if informative.issuperset(items)
-        and len(rows) >= enough
+        and data.weight(rows) >= enough
         and at_least(allconf(items, rows), all_confidence)
     ]
     rules = beating_their_generalisations([rule for rule in rules if beats_prior(data, rule)])
@@ -406,14 +466,14 @@ def cba(attributes, classes, rows, support=0.01, confidence=0.5, max_length=5, p
 
 
 def training_errors(model):
-    return sum(model.predict(values) != label for values, label in model.data.rows)
+    return sum(weight_of(row) for row in model.data.rows if model.predict(row[0]) != row[1])
 
 
 def is_better_shortened(data, rule):
     """Whether losing an item lowers the pessimistic error. The empty antecedent is no rule."""
 
     def error(rule):
-        return pessimistic_error(rule.covered, rule.covered - rule.correct)
+        return pessimistic_error(rule.covered, float(rule.covered * (1 - rule.confidence)))
 
     shorter = [items for items in combinations(rule.items, len(rule.items) - 1) if items]
     return not all(at_least(error(data.rule(items, rule.label)), error(rule)) for items in shorter)
@@ -423,7 +483,7 @@ def pessimistic_error(n, wrong):
     """C4.5's upper bound on an error rate, at a confidence factor of 0.25."""
     if wrong == 0:
         return 1 - 0.25 ** (1 / n)
-    z, f = NormalDist().inv_cdf(0.75), (wrong + 0.5) / n
+    z, f = NormalDist().inv_cdf(0.75), min((wrong + 0.5) / n, 1)
     margin = z * sqrt(f * (1 - f) / n + z**2 / (4 * n**2))
     return (f + z**2 / (2 * n) + margin) / (1 + z**2 / n)
 
@@ -437,13 +497,17 @@ def cmar(attributes, classes, rows, support=0.01, confidence=0.5, max_length=5, 
     def table(rule):
         return data.n, rule.covered, data.sizes[rule.label], rule.correct
 
+    def weighted_table(rule):
+        return data.n, rule.weight, data.weighted_sizes[rule.label], rule.right_weight
+
     def score(rules):
-        return sum(weighted_chi2(*table(rule)) for rule in rules)
+        return sum(weighted_chi2(*weighted_table(rule)) for rule in rules)
 
     rules = [
         rule
         for rule in class_rules(data, support, confidence, max_length)
-        if beats_prior(data, rule) and chi2(*table(rule)) > Fraction("3.8415")
+        if Fraction(rule.correct, rule.covered) > Fraction(data.sizes[rule.label], data.n)
+        and chi2(*table(rule)) > Fraction("3.8415")
     ]
     rules = coverage(data, beating_their_generalisations(rules), times=4)
     return Vote(data, rules, data.everyone, score, gap)
@@ -475,7 +539,7 @@ def cpar(
     data = prepare(attributes, classes, rows)
 
     def laplace(rule):
-        return Fraction(rule.correct + 1, rule.covered + len(data.classes))
+        return Fraction(rule.right_weight + 1, rule.weight + len(data.classes))
 
     def score(rules):
         return mean(laplace(rule) for rule in rules[:k])
@@ -495,15 +559,17 @@ def grow(data, label, min_gain, decay, remaining, similarity):
 
     def weights(items):
         rows = data.matching(items)
-        powers = Counter(decays[i] for i in rows & positives)
-        return sum(count * decay**power for power, count in powers.items()), len(rows - positives)
+        own = rows & positives
+        powers = summed([decays[i] for i in own], data.weights_of(own))
+        positive = sum(weight * decay**power for power, weight in powers.items())
+        return positive, data.weight(rows - positives)
 
     def gain(items, item):
         (p, n), (new_p, new_n) = weights(items), weights([*items, item])
         return new_p * (log(new_p / (new_p + new_n)) - log(p / (p + n))) if new_p else 0
 
     queue = deque()
-    while weights([])[0] > remaining * len(positives):
+    while weights([])[0] > remaining * data.weight(positives):
         items = queue.popleft() if queue else []
         while True:
             gains = {item: gain(items, item) for item in lowest_for_rows.values()}

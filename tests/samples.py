@@ -1,6 +1,7 @@
 """Small tables in the oracle's plain form, and the means to hand them to rulelab."""
 
 import random
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,11 @@ def _column(declared, cells):
         return rulelab.Attribute(name, "numeric"), np.array(cells, float)
     codes = [-1 if cell is None else labels.index(cell) for cell in cells]
     return rulelab.Attribute(name, "nominal", tuple(labels)), np.array(codes, np.int32)
+
+
+def weighted(table, weights):
+    """The table, as if a column had given it these weights."""
+    return replace(table, weights=np.array(weights, float), weight_column="w")
 
 
 def lettered(text):

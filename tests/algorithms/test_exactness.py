@@ -9,7 +9,7 @@ import pytest
 
 import reference
 import rulelab
-from samples import drawn, plain_rules
+from samples import drawn, plain_rules, weighted
 
 pytestmark = pytest.mark.filterwarnings("ignore::rulelab.FitWarning")
 
@@ -102,3 +102,39 @@ def test_a_long_table_gives_every_rule_with_its_true_counts(jobs):
     assert {
         (tuple(i for i in items if i >= 0), k): counts for items, k, counts in found
     } == expected
+
+
+def drawn_with_weights(seed, **options):
+    """The oracle's form of the training rows, rulelab's, and the test rows."""
+    train, test = drawn(seed, **options)
+    draw = random.Random(seed)
+    choices = draw.choice([(1, 2, 3), (0, 0.1, 0.25, 1, 7), (0.01, 0.37, 1.13, 29.99)])
+    weights = [1, *draw.choices(choices, k=len(train.rows) - 1)]
+    rows = list(map(reference.Weighted, train.rows, weights))
+    return train._replace(rows=rows), weighted(train.table, weights), test
+
+
+@pytest.mark.parametrize("name", OPTIONS)
+@pytest.mark.parametrize("seed", range(16))
+def test_weighted_rows_give_the_oracles_rules_and_predictions(name, seed):
+    train, table, test = drawn_with_weights(seed, sizes=(6, 15, 40))
+    options = some(OPTIONS[name], seed)
+    text = f"{name}({', '.join(f'{option}={value}' for option, value in options.items())})"
+    assert_same(rulelab.fit(text, table), getattr(reference, name)(*train, **options), test)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_pessimistic_pruning_of_weighted_rows(seed):
+    train, table, test = drawn_with_weights(seed, sizes=[40])
+    model = rulelab.fit("cba(prune=[pessimistic, coverage, error_cut])", table)
+    assert_same(model, reference.cba(*train, pessimistic=True), test)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_mining_finds_every_rule_with_its_weights(seed):
+    train, table, _ = drawn_with_weights(seed, sizes=(40, 90))
+    options = some(CONFIDENT, seed)
+    rules, expected = rulelab.mine(table, **options), reference.mine(*train, **options)
+    found = dict(zip(plain_rules(rules), rules.weighted_covered.tolist(), strict=True))
+    wanted = dict(zip(plain(expected), (float(rule.weight) for rule in expected), strict=True))
+    assert found == pytest.approx(wanted, rel=1e-9)

@@ -1,4 +1,4 @@
-"""Measures of how unlikely a rule's counts are by chance. They count real rows, not weights or costs."""
+"""Measures of how unlikely a rule's counts are by chance. They count real rows alone."""
 
 from math import inf, log
 from typing import Annotated, Literal

@@ -27,12 +27,12 @@ def frequent(
 ) -> rulelab.Rules:
     """Every rule with enough support and confidence.
 
-    `support` is a share of the training rows, by weight. They must match the antecedent and, if it is the
+    `support` is a share of the training rows. They must match the antecedent and, if it is the
     `support_of` the rule, have its class too. With `rule_in_class` it is a share of that class's
     rows, so that a rare class needs fewer. An antecedent gives `rules_for` every class that
     qualifies, or for its majority class alone. `all_confidence` and `max_entropy` are ICAR's two
     filters: the antecedent's rows as a share of its most common item's, and a single item's class
-    entropy, scaled to run from 0 to 1.
+    entropy, scaled to run from 0 to 1. All of these are by weight, if the rows have weights.
 
     The search goes one length at a time. A length is left out whole, with a warning, if it would
     take the candidates past `max_candidates` (each counts once for every 32,768 rows), or the

@@ -25,14 +25,7 @@ def class_costs(costs: Costs, table: Table) -> Floats:
     """
     texts = table.class_attribute.texts
     if isinstance(costs, str) and costs == "balanced":
-        sizes, real = table.class_sizes, table.row_counts > 0
-        if table.is_weighted:
-            # These are the weights as a fit rounds them, which are the same on any scale.
-            sizes = np.bincount(
-                table.class_codes[real], normalized(table.weights[real]), len(texts)
-            )
-        share = sizes.sum() / max(np.count_nonzero(sizes), 1)
-        return np.divide(share, sizes, out=np.ones(len(texts)), where=sizes > 0)
+        return _balanced(table)
     if costs is not None and not isinstance(costs, Mapping):
         raise InputError(f"Costs are 'balanced' or a cost for each label named, not {costs!r}.")
     stated = np.ones(len(texts))
@@ -45,6 +38,17 @@ def class_costs(costs: Costs, table: Table) -> Floats:
     if stated.max(initial=1) > MAX_RATIO * stated.min(initial=1):
         raise InputError(f"One cost may be at most {MAX_RATIO:,.0f} times another.")
     return stated
+
+
+def _balanced(table: Table) -> Floats:
+    sizes: Array = table.class_sizes
+    if table.is_weighted:
+        # These are the weights as a fit rounds them, which are the same on any scale.
+        real = table.row_counts > 0
+        sizes = np.bincount(table.class_codes[real], normalized(table.weights[real]), len(sizes))
+    share = sizes.sum() / max(np.count_nonzero(sizes), 1)
+    costs: Floats = np.divide(share, sizes, out=np.ones(len(sizes)), where=sizes > 0)
+    return costs
 
 
 def row_multiples(costs: Floats) -> Floats:

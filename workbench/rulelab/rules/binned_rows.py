@@ -75,7 +75,7 @@ class BinnedRows:
     @cached_property
     def weights(self) -> Floats:
         """Each row's importance, apart from costs. The mean is 1, and every sum is exact."""
-        return self.steps * self.step_size
+        return np.asarray(self.steps * self.step_size, np.float64)
 
     @cached_property
     def is_weighted(self) -> bool:

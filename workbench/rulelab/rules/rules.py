@@ -55,7 +55,7 @@ class Rules:
     points: Floats | None = None
     """Rules x classes: what each rule adds to the classes' scores, if the rules carry points."""
     weighted: WeightedSums | None = None
-    """The weight behind each count, if the rows have weights. The counts stay those of real rows."""
+    """The weight behind each count, if the rows have weights. The counts are of real rows."""
 
     def __len__(self) -> int:
         return len(self.label)

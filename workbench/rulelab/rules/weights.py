@@ -37,10 +37,9 @@ def costed_total(by_class: Array, costs: Floats) -> Floats:
 
     Weights times costs may round, so the classes are added in the same order as in the kernels.
     """
-    total: Floats = np.zeros(by_class.shape[:-1])
     if by_class.dtype.kind != "f":
-        total = np.einsum("...j,j", by_class, costs)
-        return total
+        return np.asarray(np.einsum("...j,j", by_class, costs))
+    total = np.zeros(by_class.shape[:-1])
     for label, cost in enumerate(costs.tolist()):
         total += by_class[..., label] * cost
     return total
@@ -62,7 +61,7 @@ def whole_steps(weights: Floats) -> Ints:
             steps = MAX_STEPS
             break
     # The offset keeps a ratio that lies just halfway between two steps from going either way.
-    return np.maximum(np.floor(ratios * steps + 0.500001), 1).astype(np.int64)
+    return np.asarray(np.maximum(ratios * steps + 0.500001, 1), np.int64)
 
 
 def step_size(steps: Ints) -> float:
@@ -76,4 +75,4 @@ def step_size(steps: Ints) -> float:
 def normalized(weights: Floats) -> Floats:
     """Weights above 0 with a mean of 1, the same on whatever scale they came. Sums are exact."""
     steps = whole_steps(weights)
-    return steps * step_size(steps)
+    return np.asarray(steps * step_size(steps), np.float64)

@@ -38,6 +38,7 @@ class DataView:
                 self._fields: dict[str, Any] = {
                     "target": self._columns("Class", multiple=False),
                     "ignore": self._columns("Columns to ignore"),
+                    "weight": self._columns("Row weights", multiple=False).props("clearable"),
                 }
                 with ui.expansion("How to read the file").props("dense"):
                     self._fields |= {name: self._text(label) for name, label in READING.items()}
@@ -70,7 +71,7 @@ class DataView:
         for field in self._fields.values():
             field.set_value([] if getattr(field, "multiple", False) else None)
         self._fields["header"].set_value(False)
-        for name in "target", "ignore", "nominal":
+        for name in "target", "ignore", "nominal", "weight":
             self._fields[name].set_options([])
         self._filling = False
         await self._load()
@@ -95,7 +96,8 @@ class DataView:
             session.uploaded[source.name] = session.data
         self._filling = True
         names = [*session.data.table.positions, *options.get("ignore", [])]
-        for name in "target", "ignore", "nominal":
+        names += [options["weight"]] if "weight" in options else []
+        for name in "target", "ignore", "nominal", "weight":
             self._fields[name].set_options(names)
         self._fields["target"].set_value(facts["class"])
         self._filling = False
