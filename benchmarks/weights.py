@@ -24,7 +24,10 @@ def measure(folder, case):
     weightings = table.weights, draw.integers(1, 6, len(table)), draw.lognormal(0, 1, len(table))
     tables = (replace(table, weights=1.0 * weights, weight_column="w") for weights in weightings)
     mine = partial(rulelab.mine, max_length=case.max_length, max_megabytes=1024, jobs=1)
-    return [best_time(partial(mine, one), clock=process_time) for one in tables]
+    runs = [partial(mine, one) for one in tables]
+    # The runs take turns, so that a busy spell of the machine falls on all alike.
+    rounds = [[best_time(run, 0.1, 2, process_time) for run in runs] for _ in range(4)]
+    return np.min(rounds, axis=0)
 
 
 def main(folder, *names):

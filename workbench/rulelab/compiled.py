@@ -252,8 +252,27 @@ def covered(bits: Bits, antecedents: Ints, rule: int, rows: Bits, start: int, en
 def _add_steps(steps: Any, rows: Any, digits: Bits, first: int, word: int) -> Any:
     short_loops()
     own, digit = _no_counts(), first
+    if (len(digits) - first) & 1:
+        own, digit = _add_counts(own, meet(rows, digits, digit, word)), digit + 1
+    # Taking two digits at a time halves the chain of additions that must wait for each other.
     while digit < len(digits):
-        own = _add_counts(_doubled(own), meet(rows, digits, digit, word))
+        higher = _add_counts(_no_counts(), meet(rows, digits, digit, word))
+        pair = _add_counts(_doubled(higher), meet(rows, digits, digit + 1, word))
+        own, digit = _added(_doubled(_doubled(own)), pair), digit + 2
+    return _added(steps, own)
+
+
+@inline
+def _add_steps_of_four(steps: Any, rows: Any, digits: Bits, first: int, word: int) -> Any:
+    """Four blocks share each doubling, for which the processor would otherwise wait."""
+    short_loops()
+    own, digit = _no_counts(), first
+    while digit < len(digits):
+        held = _add_counts(_no_counts(), meet(rows[0], digits, digit, word))
+        held = _add_counts(held, meet(rows[1], digits, digit, word + BLOCK))
+        held = _add_counts(held, meet(rows[2], digits, digit, word + 2 * BLOCK))
+        held = _add_counts(held, meet(rows[3], digits, digit, word + 3 * BLOCK))
+        own = _added(_doubled(own), held)
         digit += 1
     return _added(steps, own)
 
@@ -270,6 +289,15 @@ def common_steps(
         return common(left, one, right, other, start, end)
     steps = _no_counts()
     short_loops()
+    while start + 4 * BLOCK <= end:
+        four = (
+            meet(block(left, one, start), right, other, start),
+            meet(block(left, one, start + BLOCK), right, other, start + BLOCK),
+            meet(block(left, one, start + 2 * BLOCK), right, other, start + 2 * BLOCK),
+            meet(block(left, one, start + 3 * BLOCK), right, other, start + 3 * BLOCK),
+        )
+        steps = _add_steps_of_four(steps, four, digits, first, start)
+        start += 4 * BLOCK
     while start < end:
         rows = meet(block(left, one, start), right, other, start)
         steps = _add_steps(steps, rows, digits, first, start)

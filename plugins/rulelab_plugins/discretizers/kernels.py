@@ -26,7 +26,9 @@ def mdl_cuts(
     for size in range(2, len(n_log_n)):
         n_log_n[size] = size * log2(size)
     cut = np.zeros(n, np.bool_)
-    left, right = np.empty(n_classes), np.empty(n_classes)
+    # These hold whole numbers if the rows are not weighted, which is faster.
+    zero = 0 * _weight(weights, 0)
+    left, right = np.full(n_classes, zero), np.full(n_classes, zero)
 
     # Split the leftmost open segment until it will not split, then go on to the next.
     start, end = 0, n
@@ -34,7 +36,7 @@ def mdl_cuts(
         _count(classes, weights, start, start, left)
         total = _count(classes, weights, start, end, right)
         whole, k = _information(right, total, n_log_n), _present(right)
-        best, lowest, places, below = 0, np.inf, 0, 0.0
+        best, lowest, places, below = 0, np.inf, 0, zero
         for at in range(start + 1, end if k > 1 else 0):
             weight = _weight(weights, at - 1)
             left[classes[at - 1]] += weight
@@ -72,7 +74,7 @@ def mdl_cuts(
 @inline
 def _weight(weights: Floats | None, row: int) -> float:
     if weights is None:
-        return 1.0
+        return 1
     weight: float = weights[row]
     return weight
 
@@ -80,7 +82,7 @@ def _weight(weights: Floats | None, row: int) -> float:
 @inline
 def _count(classes: Ints, weights: Floats | None, start: int, end: int, out: Floats) -> float:
     """Write the weight of each class among some rows, and return their total."""
-    total = 0.0
+    total = 0 * _weight(weights, start)
     for label in range(len(out)):
         out[label] = 0
     for at in range(start, end):

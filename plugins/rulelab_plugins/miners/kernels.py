@@ -7,7 +7,7 @@ of their parents' `links`. The nodes that share a first item can be counted on i
 """
 
 # Indices are unsigned, which spares numba a test for negative ones but is no `int` to mypy.
-# mypy: disable-error-code="arg-type, return-value"
+# mypy: disable-error-code="arg-type, return-value, no-any-return"
 
 from typing import NamedTuple
 
@@ -134,10 +134,12 @@ def extend(
     scratch: Scratch,
     rules: Found,
     longer: Nodes,
+    sums: Floats | None,
 ) -> tuple[int, int]:
     """Extend a run of nodes, and return how many rules and longer nodes were written.
 
-    `before[n]` is the most candidates that the nodes before n can have.
+    `before[n]` is the most candidates that the nodes before n can have. `sums` is the batch's
+    `weighted_by_class`, or None for unweighted rows, for which all weighing is compiled away.
     """
     short_loops()
     n_rules = n_nodes = 0
@@ -149,18 +151,19 @@ def extend(
         bits = scratch.narrowed if narrowed else space.bits
         while node < kin_end:
             node, found = _count(
-                space, criteria, nodes, links, before, bits, node, kin_end, scratch
+                space, criteria, nodes, links, before, bits, node, kin_end, scratch, sums
             )
-            chosen, n_nodes = _judge(space, criteria, nodes, links, scratch, found, longer, n_nodes)
+            chosen, n_nodes = _judge(
+                space, criteria, nodes, links, scratch, found, longer, n_nodes, sums
+            )
             for at in range(chosen):
                 source = scratch.chosen[at, 0]
                 copy_row(scratch.batch.antecedents, source, rules.antecedents, n_rules + at)
                 copy_row(scratch.batch.by_class, source, rules.by_class, n_rules + at)
                 rules.label[n_rules + at] = scratch.chosen[at, 1]
-            for at in range(chosen if rules.weighted_by_class.shape[1] else 0):
-                for k in range(rules.weighted_by_class.shape[1]):
-                    weight = scratch.batch.weighted_by_class[scratch.chosen[at, 0], k]
-                    rules.weighted_by_class[n_rules + at, k] = weight
+                if sums is not None:
+                    for k in range(sums.shape[1]):
+                        rules.weighted_by_class[n_rules + at, k] = sums[source, k]
             n_rules += chosen
     return n_rules, n_nodes
 
@@ -214,6 +217,7 @@ def _count(
     start: int,
     end: int,
     scratch: Scratch,
+    sums: Floats | None,
 ) -> tuple[int, int]:
     """Fill the batch with frequent extensions. Return the next node, and the size of the batch."""
     short_loops()
@@ -255,7 +259,7 @@ def _count(
                     rows = common(prefixes, depth, bits, item, starts[k], starts[k + ONE])
                     counts[found, k] = rows
                     frequent |= rows >= min_rows[k]
-                if n_items < len(bits) and frequent:
+                if sums is not None and frequent:
                     frequent = _weigh(criteria, bits, n_items, depth, item, n_open, found, scratch)
                 scratch.batch.label[found], scratch.batch_items[found] = node, item
                 number = space.numbers[item]
@@ -294,10 +298,8 @@ def _weigh(
 
 
 @inline
-def _weight(batch: Found, at: int, k: int) -> float:
-    weighted = batch.weighted_by_class
-    weight: float = weighted[at, k] if weighted.shape[1] else batch.by_class[at, k]
-    return weight
+def _weight(counts: Ints, sums: Floats | None, at: int, k: int) -> float:
+    return counts[at, k] if sums is None else sums[at, k]
 
 
 @inline
@@ -325,16 +327,17 @@ def _judge(
     found: int,
     longer: Nodes,
     n_nodes: int,
+    sums: Floats | None,
 ) -> tuple[int, int]:
     """Choose the batch's rules, and add its nodes. Return how many there are of each."""
     short_loops()
-    costs, batch, to_beat = criteria.costs, scratch.batch, scratch.to_beat
+    costs, counts, to_beat = criteria.costs, scratch.batch.by_class, scratch.to_beat
     n_classes, goes_on, chosen = len(costs), len(longer.items) > 0, NONE
     for at in range(found):
         node, item = np.uint32(scratch.batch.label[at]), scratch.batch_items[at]
         covered, majority, most = 0.0, 0, 0.0
         for k in range(n_classes):
-            weight = _weight(batch, at, k) * costs[k]
+            weight = _weight(counts, sums, at, k) * costs[k]
             majority = k if weight > most else majority
             covered, most = covered + weight, max(most, weight)
         # The last item is the commonest.
@@ -350,7 +353,7 @@ def _judge(
         if not goes_on and covered - most < criteria.min_confidence * covered:
             first, end = np.uint32(majority), np.uint32(majority + 1)
         for k in range(first, end):
-            weight = _weight(batch, at, k)
+            weight = _weight(counts, sums, at, k)
             frequent, weight = weight >= criteria.min_correct[k], weight * costs[k]
             qualifies = frequent & (weight >= criteria.min_confidence * covered)
             qualifies &= (k == majority) | (not criteria.majority_only)

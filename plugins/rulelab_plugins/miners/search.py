@@ -131,7 +131,9 @@ class _Search:
             most, in_turn = int(self.before[end] - self.before[start]), jobs == 1
             rules = Found(*self.rules.space_for(most * self.rules_each + LANES, in_turn))
             nodes = Nodes(*longer.space_for(most * bool(node_bytes), in_turn))
-            n_rules, n_nodes = kernels.extend(*level, start, end, self._scratch(), rules, nodes)
+            scratch = self._scratch()
+            sums = scratch.batch.weighted_by_class if self.n_sums else None
+            n_rules, n_nodes = kernels.extend(*level, start, end, scratch, rules, nodes, sums)
             # Pieces get their places in order, and whichever thread is here then copies them.
             with joining:
                 waiting[at] = [c[:n_rules] for c in rules], [c[:n_nodes] for c in nodes]
