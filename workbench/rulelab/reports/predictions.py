@@ -21,6 +21,8 @@ from rulelab.reports.layout import columns, percent
 from rulelab.reports.table_files import Output
 from rulelab.text import counted
 
+BY_WEIGHT = "The confidences are by weight. The counts in brackets and the test are of real rows.\n"
+
 
 def predictions(
     model: Model, data: Source, explain: bool, reading: FileOptions
@@ -94,14 +96,12 @@ def _accuracy(model: Model, actual: Table, decisions: Decisions) -> Iterator[Not
 
 
 def recount_report(model: Model, data: Source) -> str:
-    """Each rule with its counts on new rows, and a mark if it does significantly worse there.
-
-    The confidences are by weight. The counts and the test are of real rows.
-    """
+    """Each rule with its counts on new rows, and a mark if it does significantly worse there."""
     from scipy.special import bdtrc
 
     rows: list[tuple[object, ...]] = [("", "now", "confidence", "was", "rule")]
-    for level, now in zip(model.levels, model.rules.by_level(data), strict=True):
+    recounted = model.rules.by_level(data)
+    for level, now in zip(model.levels, recounted, strict=True):
         was, wrong = level.rules, now.covered - now.correct
         error_rate = (was.covered - was.correct + 1) / (was.covered + 2)
         failing = (wrong > 0) & (bdtrc(wrong - 1, now.covered, error_rate) <= ALPHA)
@@ -110,8 +110,10 @@ def recount_report(model: Model, data: Source) -> str:
             shares = (percent(r.weighted_correct[at], r.weighted_covered[at]) for r in (now, was))
             rows.append((mark, f"({now.covered[at]}/{wrong[at]})", *shares, line))
     marks = [row[0] for row in rows]
+    weighted = any(rules.weighted for rules in (*recounted, model.level.rules))
     return (
         f"{columns(rows, left=5)}\n"
+        f"{weighted * BY_WEIGHT}"
         f"!! {counted(marks.count('!!'), 'rule')} did significantly worse than in training"
         f" (binomial test, {ALPHA:.0%} level)\n"
         f"-- {counted(marks.count('--'), 'rule')} matched no row"
