@@ -124,7 +124,8 @@ class Table:
         if weights.sum() > MAX_ROWS:
             raise InputError(
                 f"{self.name}: its rows, with their weights, count as {weights.sum():,.0f}."
-                f" The limit is {MAX_ROWS:,}."
+                f" The limit is {MAX_ROWS:,}. If only their ratios count, give them as a column"
+                " with --weight."
             )
         return weights.astype(np.int32)
 
