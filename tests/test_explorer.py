@@ -110,6 +110,17 @@ def test_data_shows_cuts_and_tabs_share_nothing(open_explorer):
     expect(other.tab("Classify")).to_contain_text("Start on diabetes")
 
 
+def test_a_weight_column_reaches_the_figures_and_the_command(explorer, cli):
+    explorer.tab("Data")
+    explorer.choose("Row weights", "age")
+    expect(explorer.view).to_contain_text("--weight age")
+    explorer.classify("cba")
+    printed = cli(*explorer.command()).out
+    assert "weighted by age" in printed
+    assert explorer.view.locator(".figure").first.inner_text().split()[0] in printed
+    expect(explorer.tab("Conflicts")).to_contain_text("of the test rows, by weight")
+
+
 def test_forms_and_text_stay_in_step_and_offer_a_plugin(explorer):
     explorer.type_scheme("cba(support=0.2)")
     view, text = explorer.view, explorer.view.get_by_label("Scheme", exact=True)
