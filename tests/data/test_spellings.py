@@ -65,6 +65,7 @@ def test_each_case_has_its_two_classes_and_its_cut(name, values):
         (["2 years", "1 year", "3 years"], [2, 1, 3], "2 years"),
         (["36.6°C", "-2°C"], [36.6, -2], "36.6°C"),
         (["80 km/h", "5.5 km/h"], [80, 5.5], "80 km/h"),
+        (["12,- €", "3,50 €"], [12, 3.5], "12 €"),
         (["12,50-", "3,00"], [-12.5, 3], "-12.5"),
         (["6:05 am", "12:00 AM", "1:30:15 pm", "9pm"], [21900, 0, 48615, 75600], "06:05"),
     ],
@@ -84,6 +85,8 @@ def test_amounts_and_times(cells, expected, shown, column, tmp_path):
         (["4/26/26", "1/1/51"], ["2026-04-26", "2051-01-01"]),
         (["Tue, 26th April 2022", "26APR2022:10:30:00"], ["2022-04-26", "2022-04-26T10:30"]),
         (["March 2021", "03/2021", "Mar-21", "2021M03"], ["2021-03-01"] * 4),
+        (["03.2021", "11.2020"], ["2021-03-01", "2020-11-01"]),
+        (["MAR21", "Jan  1 2021 10:30AM"], ["2021-03-01", "2021-01-01T10:30"]),
         (["2021Q2", "Q4 2020"], ["2021-04-01", "2020-10-01"]),
     ],
 )
@@ -128,6 +131,7 @@ def test_case_is_folded_in_text_files_only(column, tmp_path, values):
     cells = ["Yes", "yes", "YES", "yes", "N", "n", "n", "New York", "new york", "New York"]
     assert column(cells) == ["yes"] * 4 + ["n"] * 3 + ["New York"] * 3
     assert "YES, Yes, yes" in load(tmp_path / "t.csv").notes[0].text
+    assert set(column(["No", "no", "no", "N/A", "n/a"])) == {"no", "N/A", "n/a"}
     assert column(cells, types={"x": "labels"}) == cells
     assert values(load(pd.DataFrame({"x": cells})))["x"] == cells
 
@@ -306,3 +310,50 @@ def test_arrows_conversion_changes_no_result(seed, saved, values, monkeypatch):
     quick, fetch = outcome(), columns.infer
     monkeypatch.setattr(columns, "infer", lambda column, *rest: fetch(column.loose, *rest))
     assert quick == outcome()
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [["Oslo,39,yes", *["Rome,20,yes", "Bern,31,no"] * 30], ["red,yes"] * 5 + ["blue,no"] * 5],
+)
+def test_a_rare_or_a_repeated_first_row_is_no_header(rows, saved):
+    with pytest.raises(InputError, match="--no-header"):
+        load(saved("\n".join(rows)))
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "\nConfidential",
+        "END",
+        "\x1a",
+        "Source: a,,\nhttps://example.org/x,,",
+        "Total,99,",
+        "a" + " " * 9000 + "-",
+    ],
+)
+def test_footers(footer, saved, values):
+    assert values(load(saved(f"{FRAME.to_csv(index=False)}{footer}"))) == values(load(FRAME))
+
+
+def test_any_footer_can_be_skipped(saved, values):
+    path = saved(FRAME.to_csv(index=False) + '"two\nlines"\n1,2\n\n')
+    with pytest.raises(InputError, match="--skip-footer"):
+        load(path)
+    assert values(load(path, skip_footer=3)) == values(load(FRAME))
+
+
+@pytest.mark.filterwarnings("ignore::rulelab.FitWarning")
+def test_windows_1252_may_be_all_signs(saved, values):
+    assert values(load(saved(("x,c\n" + "€123,Sí\n" * 60).encode("cp1252"))))["x"] == [123] * 60
+
+
+@pytest.mark.parametrize("cells", [["€1.200", "€950"], ["1.00", "2.00 CR", "3.00 CR"]])
+def test_money_that_reads_two_ways_is_refused(cells, column):
+    with pytest.raises(InputError, match=r"--decimal|one unit"):
+        column(cells, ",")
+
+
+@pytest.mark.parametrize("labels", [["2024-Q1", "2024-Q2"], ["09:00", "10:00"]])
+def test_a_class_of_a_few_times_keeps_their_words(labels, saved):
+    assert load(saved("x,c\n1,{}\n2,{}\n".format(*labels))).labels.tolist() == labels

@@ -111,7 +111,8 @@ def test_a_row_number_is_left_out_or_warned_of(name):
     frame.insert(0, name, np.arange(len(frame)) * (999 if name == "paid" else 1))
     model = rulelab.fit("cba", frame)
     assert (name in str(model)) == (name in ("year", "paid"))
-    assert any(name in note.text for note in model.notes) == (name != "paid")
+    told = {note.topic.split()[0] for note in model.notes if name in note.text}
+    assert told == {"year": {"serial", "leak"}, "paid": {"leak"}}.get(name, {"identifiers"})
 
 
 def test_a_model_remembers_what_stood_for_a_missing_value(tmp_path):

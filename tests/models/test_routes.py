@@ -188,10 +188,30 @@ def test_sql_tells_a_stored_number_from_its_text(in_sql, tmp_path):
     assert in_sql(model, {"x": "TEXT"}, [["2"], ["02"]]) == ["no", "yes"]
 
 
-@pytest.mark.parametrize("cell", ["abc", "-", "1.2.3", "1,5", "5 kg", "2024-01-31"])
+@pytest.mark.parametrize("cell", ["abc", "-", "1.2.3", "1,5", "5 kg", "2024-01-31", "e5", "--5"])
 def test_sql_stops_at_a_cell_that_is_no_number(cell, in_sql):
     with pytest.raises(SQL_ERRORS, match=r"overflow|cannot read this number in x"):
         in_sql(cut_at("x > 3", [1, 5]), {"x": "TEXT"}, [[cell]])
+
+
+@pytest.mark.parametrize("cell", ["2024-02-30", "2024-01-00", "2024-01-05 25:00", "31/01/2024"])
+def test_sql_stops_at_a_cell_that_is_no_iso_date(cell, in_sql):
+    model = cut_at("x > 2024-01-01", pd.to_datetime(["2024-01-01"] * 2))
+    with pytest.raises(SQL_ERRORS, match=r"overflow|cannot read this date in x"):
+        in_sql(model, {"x": "TEXT"}, [[cell]])
+
+
+def test_sql_finds_a_label_in_padding_and_in_decimals(in_sql):
+    model = cut_at(
+        "x = 20",
+        rulelab.load(
+            pd.DataFrame({"x": ["2", "20", "a", "b", "c"], "y": ["no", "yes", "no", "no", "no"]})
+        ),
+    )
+    assert in_sql(model, {"x": "NUMERIC(5, 2)"}, [[20], [2]]) == ["yes", "no"]
+    cells = ["20\n", "\u200320.00", "200", "20."]
+    assert in_sql(model, {"x": "TEXT"}, [*zip(cells)]) == ["yes", "yes", "no", "no"]
+    assert model.predict(pd.DataFrame({"x": cells})).tolist() == ["yes", "yes", "no", "no"]
 
 
 def test_sql_refuses_names_that_differ_only_in_case():
@@ -223,8 +243,9 @@ def test_a_decimal_mark_is_remembered_and_never_overruled_by_other_rows(file):
         model.predict(file("x;z", "1,234;"))
 
 
-def test_the_order_of_a_date_is_remembered(file):
-    model = cut_at("x > 2024-07-01", rulelab.load(file("x,y", "31/01/2024,no", "01/12/2024,yes")))
+@pytest.mark.parametrize("first", ["31/01/2024", "05.01.2024"])
+def test_the_order_of_a_date_is_remembered(first, file):
+    model = cut_at("x > 2024-07-01", rulelab.load(file("x,y", f"{first},no", "2024-12-01,yes")))
     assert model.predict(file("x", "03/11/2024", "2024-03-11")).tolist() == ["yes", "no"]
     with pytest.raises(InputError, match=r"line 3: '11/23/2024'.*day first.*x=date:%m/%d/%Y"):
         model.predict(path := file("x", "03/11/2024", "11/23/2024"))
@@ -244,7 +265,7 @@ def test_rules_print_their_unit_and_another_is_an_error(file):
 def test_a_sheets_shares_are_not_taken_for_per_cents(file, tmp_path, cli):
     model = cut_at("x > 20%", rulelab.load(file("x,y", "5%,no", "70%,yes")))
     cut_at("x > 0", [0, 1]).save(tmp_path / "m.json")
-    cli("predict", tmp_path / "m.json", file("x", "0.35"), "-o", tmp_path / "t.xlsx")
+    cli("predict", tmp_path / "m.json", file("x", "0.35", "1.1"), "-o", tmp_path / "t.xlsx")
     with pytest.raises(InputError, match="may be a share"):
         model.predict(tmp_path / "t.xlsx")
 
@@ -259,8 +280,12 @@ def test_a_parquet_file_is_its_frame(tmp_path):
     frame.to_csv(tmp_path / "t.csv")
     model = rulelab.fit("cba", frame)
     assert rulelab.load(tmp_path / "t.parquet").attributes == rulelab.load(frame).attributes
-    for name in "t.parquet", "t.csv":
+    frame.to_json(tmp_path / "t.json", orient="records", date_format="iso")
+    for name in "t.parquet", "t.csv", "t.json":
         assert model.predict(tmp_path / name).tolist() == frame["y"].tolist()
+    (tmp_path / "t.json").write_text('[{"wait": 60000, "size": 1}]')
+    with pytest.raises(InputError, match="days or milliseconds"):
+        model.predict(tmp_path / "t.json")
 
 
 @pytest.mark.parametrize("truths", [["FALSE", "TRUE"], [False, True], [0, 1]])
@@ -283,6 +308,8 @@ def test_every_input_row_gets_an_output_row(file, tmp_path, cli):
         ["k,x", "Shell,1", "BP,1", "Total,2"],
         ["k,x", ",", "a b,", ",", "c d,"],
         ["x", "1", "", "2"],
+        ["k,x", "1,1", "2,50", "Total,51"],
+        ["k,x", "a,1", "Printed circuit board,"],
     ):
         printed = list(csv.reader(io.StringIO(cli("predict", model, file(*lines)).out)))
         assert [",".join(row[:-3]) for row in printed] == lines

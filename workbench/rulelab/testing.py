@@ -6,7 +6,9 @@ has, weighted rows, and no rule at all.
 """
 
 import pickle
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,8 +18,9 @@ import numpy as np
 
 from rulelab import defaults
 from rulelab.data.attribute import Attribute
+from rulelab.data.source import File, Request
 from rulelab.data.table import Table
-from rulelab.errors import PluginError
+from rulelab.errors import InputError, PluginError
 from rulelab.experiments.learners import unlabelled
 from rulelab.experiments.protocols import Protocol
 from rulelab.experiments.scoring import Scorer, Settings
@@ -32,6 +35,7 @@ from rulelab.rules.training import Training
 from rulelab.schemes.components import (
     Component,
     Discretizer,
+    Exporter,
     Learner,
     Measure,
     Metric,
@@ -39,6 +43,7 @@ from rulelab.schemes.components import (
     Ordering,
     Preset,
     Pruner,
+    Reader,
     Resolver,
     RuleStage,
 )
@@ -49,12 +54,14 @@ from rulelab.ties import slack
 __all__ = [
     "check_component",
     "check_discretizer",
+    "check_exporter",
     "check_learner",
     "check_measure",
     "check_metric",
     "check_miner",
     "check_ordering",
     "check_pruner",
+    "check_reader",
     "check_resolver",
     "check_scheme",
     "sample_tables",
@@ -163,6 +170,27 @@ def check_metric(metric: Metric) -> None:
         _require(not np.isinf(values).any(), f"{metric.name} is infinite, which JSON cannot hold")
         same = np.isclose(values[0], values[1], equal_nan=True)
         _require(same, f"{metric.name} depends on the order of the folds")
+
+
+def check_reader(reader: Reader) -> None:
+    """It names its suffixes, and says so if a file is not of its format."""
+    named = reader.suffixes and all(re.fullmatch(r"\.[a-z0-9]+", one) for one in reader.suffixes)
+    _require(named, f"{reader.name} needs suffixes in lower case, as in suffixes=('.dta',)")
+    for content in b"", b"\0\xff not a table":
+        with suppress(InputError):
+            with_defaults(reader)(
+                File("sample", "sample", reader.suffixes[0], content), Request({})
+            )
+
+
+def check_exporter(exporter: Exporter) -> None:
+    """It gives the same text for a model before and after it is saved, or None."""
+    exporter = with_defaults(exporter)
+    for table in sample_tables():
+        text = exporter(model := Fitter(table).fit(_base()))
+        _require(isinstance(text, str | None), f"{exporter.name} must return text or None")
+        same = text == exporter(_reloaded(model))
+        _require(same, f"{exporter.name} writes labels that a saved model does not have")
 
 
 def sample_tables() -> Iterator[Table]:

@@ -36,6 +36,8 @@ def double_induction(
 class DoubleInduction(Decider):
     """All that it takes to run the scheme again on some of its training rows."""
 
+    saved_as = "rulelab_plugins.resolvers.induction.DoubleInduction"
+
     scheme: rulelab.Scheme
     table: rulelab.Table
     items: rulelab.Items

@@ -70,6 +70,8 @@ def two_stage(
 class Network(rulelab.Decider):
     """Two layers of weights. The last row of each holds its biases."""
 
+    saved_as = "rulelab_plugins.resolvers.network.Network"
+
     inputs: Inputs
     lower: Floats
     upper: Floats

@@ -1,5 +1,6 @@
 """The commands that make and use a saved model."""
 
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -20,8 +21,11 @@ from rulelab.cli.options import (
     grouped,
 )
 from rulelab.cli.output import emit, json_text, tell, tell_notes
+from rulelab.data.attribute import Attribute
+from rulelab.data.table import Table
 from rulelab.errors import InputError
 from rulelab.models.deciders import Cutoff
+from rulelab.models.decisions import Decisions
 from rulelab.models.diagnostics import neglected_classes
 from rulelab.models.model import load_model
 from rulelab.reports.layout import percent
@@ -63,8 +67,8 @@ def train(
     model = rulelab.fit(method, table, costs=costing.costs, jobs=jobs)
     if threshold is not None:
         model = model.with_threshold(threshold, positive)
-    rules, label = model.level.rules, model.decide(model.laid_on(table)).label
-    predicted = np.bincount(label, table.row_weights, len(rules.class_sizes))
+    rules, decisions = model.level.rules, model.decide(model.laid_on(table))
+    predicted = np.bincount(decisions.label, table.row_weights, len(rules.class_sizes))
     model.save(output)
     tell(
         f"Saved {counted(model.n_rules, 'rule')} for {quote(rules.classes.name)}, learned by"
@@ -76,8 +80,22 @@ def train(
         rows = "the training rows' weight" if rules.weighted else "the training rows"
         tell(f"The threshold flags {share} of {rows} as {quote(cutoff.label_name)}.")
     else:
-        sizes = rules.weighted_class_sizes
-        tell_notes(neglected_classes(rules.classes, sizes, predicted, bool(model.costs)))
+        counts = rules.classes, rules.weighted_class_sizes, predicted
+        auc = partial(_auc, table, rules.classes, decisions)
+        tell_notes(neglected_classes(table, *counts, auc, bool(model.costs)))
+
+
+def _auc(table: Table, classes: Attribute, decisions: Decisions, label: int) -> float:
+    """How well the probability of one class ranks the training rows."""
+    from rulelab.experiments.curves import Curve
+    from rulelab.experiments.trials import Predictions
+
+    rows, nowhere = np.arange(len(table)), np.zeros(len(table), bool)
+    actual = rulelab.values_of(table, classes)
+    made = Predictions(
+        rows, table.row_weights, actual, decisions.label, decisions.probabilities, nowhere
+    )
+    return Curve(made, label).auc
 
 
 @grouped

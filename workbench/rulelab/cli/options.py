@@ -43,6 +43,9 @@ class Reading:
     ] = None
     decimal: Annotated[str | None, Option(metavar="CHAR", help="The decimal mark.")] = None
     skip: Annotated[int | None, Option(metavar="N", help="The lines above the header.")] = None
+    skip_footer: Annotated[int | None, Option(metavar="N", help="The lines below the table.")] = (
+        None
+    )
     header: Annotated[
         bool | None, Option("--header/--no-header", help="Whether the first line has the names.")
     ] = None

@@ -1,6 +1,7 @@
 """Results go to standard output; progress and remarks to standard error."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -28,7 +29,9 @@ def emit(text: str, path: str | None = None) -> None:
     if path is not None:
         write_atomically(path, text)
     elif sys.stdout.isatty():
-        print("\n".join(map(printable, text.split("\n"))), end="")
+        # A query that is copied from the terminal must keep the spaces that it trims.
+        pieces = enumerate(re.split(r"([\n\t\xa0\u2000-\u200a\u202f\u3000]+)", text))
+        print("".join(piece if at % 2 else printable(piece) for at, piece in pieces), end="")
     else:
         sys.stdout.flush()
         sys.stdout.buffer.write(text.encode(errors="backslashreplace"))

@@ -12,7 +12,7 @@ Alias = str | int | float
 YES_OR_NO = ("y", "n", "no", "ja", "si", "sí")
 _WORDS = re.compile(r"[^\W\d_]+")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?", re.IGNORECASE)
-_WHOLE = re.compile(r"(0|-?[1-9][0-9]*)(?:\.0)?")
+_WHOLE = re.compile(r"(0|-?[1-9][0-9]*)(?:\.0+)?")
 _TRUTH_TEXTS = {
     truth: {word, word.title(), word.upper(), f"{truth:d}", f"{truth:.1f}"}
     for word, truth in TRUTHS.items()

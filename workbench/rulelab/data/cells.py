@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -151,9 +152,17 @@ def plain_label(value: Value) -> Label:
     return value if isinstance(value, Label) else str(value)
 
 
+def _listed(value: Any) -> Any:
+    return list(value) if isinstance(value, CONTAINERS) else plain_label(plain_value(value))
+
+
 def cell_text(value: Any) -> str:
     """A cell as a text file would have it."""
     if type(value) is str:
         return value
-    plain = plain_value(value) if not isinstance(value, CONTAINERS) else str(value)
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    if isinstance(value, CONTAINERS):
+        return json.dumps(value, ensure_ascii=False, default=_listed, skipkeys=True)
+    plain = plain_value(value)
     return "" if plain is None else label_text(plain_label(plain))

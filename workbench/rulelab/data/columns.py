@@ -66,13 +66,13 @@ class Columns:
                     f" {name!r}."
                 )
         alike = defaultdict(list)
-        for at, name in enumerate(source.header):
-            alike[name.lower()].append(at)
+        for name in dict.fromkeys(source.header):
+            alike[name.lower()].append(name)
 
         def settle(position: int) -> tuple[Typed, list[Note]]:
-            at = kept[position]
-            others = (source.header[i] for i in alike[source.header[at].lower()] if i != at)
-            return self._infer(self.names[at], tuple(dict.fromkeys(others)))
+            own = source.header[at := kept[position]]
+            others = (one for one in alike[own.lower()][:9] if one != own or own in self._repeated)
+            return self._infer(self.names[at], tuple(others))
 
         settled = self._each(settle, len(kept))
         notes = [note for _, remarks in settled for note in remarks]
@@ -150,7 +150,7 @@ class Columns:
                 raise InputError(
                     f"The model reads {name!r} as {wanted.kind}, which --type cannot change."
                 )
-            source = replace(source, is_sheet=False)
+            source = replace(source, written=source.written and given.kind != "numeric")
         spelling = self._spelling(name, wanted.spelling)
         asked = wanted if spelling is wanted.spelling else replace(wanted, spelling=spelling)
         return convert(source.fetch(at, wanted.kind == "nominal"), asked, source)

@@ -199,22 +199,28 @@ def _measured(
             values[at] = stored
         elif cells.sizes[at]:  # A categorical column may declare labels that no row has.
             texts[at] = value if type(value) is str else _text(value)
-    stored_numbers = values[~np.isnan(values)]
-    if (
-        wanted.spelling.unit == "%"
-        and source.is_sheet
-        and 0 < abs(stored_numbers).max(initial=0) <= 1
-    ):
-        raise MisreadError(
-            cells.values[int(np.nanargmax(abs(values)))],
-            "may be a share that the sheet shows as a per cent, which the column was in training."
-            " Save the sheet as CSV. If it is a per cent, give"
-            f" {type_option(wanted.name, 'number')}.",
-        )
+    if not learning:
+        _check_bare_numbers(cells, wanted, source)
     if not texts:
         return wanted.spelling, values
     spelling, values[list(texts)] = _parsed([*texts.values()], wanted, source.spelling, learning)
     return spelling, values
+
+
+def _check_bare_numbers(cells: Loose, wanted: Attribute, source: Opened) -> None:
+    """A sheet stores 35% as 0.35 and a duration in days. JSON has one in milliseconds."""
+    spelling = wanted.spelling
+    is_share = spelling.unit == "%" and source.is_sheet
+    if not source.written or not (is_share or spelling.suffix == SECONDS):
+        return
+    numbers = [value for value in cells.values if type(value) in (int, float) and value]
+    if numbers and not (is_share and np.median(np.abs(numbers)) > 2):
+        doubt = "a share that the sheet shows as a per cent" if is_share else "days or milliseconds"
+        raise MisreadError(
+            numbers[0],
+            f"may be {doubt}, but the column is in {spelling.unit}. Save the table as CSV or, if"
+            f" it is in {spelling.unit}, give {type_option(wanted.name, 'number')}.",
+        )
 
 
 def _stored(value: Any, wanted: Attribute) -> float | None:

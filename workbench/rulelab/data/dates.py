@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from itertools import pairwise
+from operator import mul
 
 import numpy as np
 
@@ -44,7 +45,8 @@ _PERIODS = _compiled(
     f"{_YEAR}[-/m](?P<month>0[1-9]|1[0-2])",
     "(?P<month>0?[1-9]|1[0-2])[-/](?P<year>(?:19|20)\\d\\d)",
     f"{_NAME},?[-/ ]?{_YEAR}",
-    f"{_NAME}(?:-| ?'){_SHORT}",
+    f"{_NAME}(?:-?| ?'){_SHORT}",
+    r"(?P<month>0[1-9]|1[0-2])\.(?P<year>(?:19|20)\d\d)",
     f"{_YEAR}[- ]{_NAME}",
     f"{_YEAR}[- ]?q(?P<quarter>[1-4])",
     f"q(?P<quarter>[1-4])[-/ ]{_YEAR}",
@@ -61,6 +63,9 @@ _BY_ORDER = {
     r"(.*?) ?(?:Z|UTC|GMT|(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?)?",
     r"(?:(-?\d{1,6}) days?,? \+?|(-))?(\d{1,3})(?::([0-5]\d)(?::([0-5]\d)(?:[.,](\d+))?)?)?"
     r" ?(?:([ap])\.?m\.?)?",
+)
+_ISO_DURATION = re.compile(
+    r"P(?:(\d{1,6})D)?T(?=\d)(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,9}(?:\.\d+)?)S)?"
 )
 
 
@@ -83,6 +88,8 @@ def time_text(value: float) -> str:
 
 def clock(text: str) -> int | None:
     """The microseconds of a time of day or of a duration, such as 9:30 pm or 1 days 02:00:00."""
+    if iso := _ISO_DURATION.fullmatch(text):
+        return round(sum(map(mul, map(float, iso.groups("0")), (86400, 3600, 60, 1))) * MICRO)
     if not (found := _CLOCK.fullmatch(text)):
         return None
     days, sign, hours, minutes, second, fraction, half = found.groups("")
@@ -146,7 +153,7 @@ def read_dates(name: str, texts: Sequence[str], spelling: Spelling) -> tuple[Spe
         raise MisreadError(
             text,
             "is not a date. If it stands for a missing value, name it with --missing. If the dates"
-            f" have a form of their own, give it as in {_option(name, '', 'dmy')}.",
+            f" have a form of their own, give it as in {_option(name, text, 'mdy')}.",
         )
     for rival, values in results.items():
         # Nearly any dd/mm/yy is a yy/mm/dd too, but then its years are all over the calendar.
@@ -159,6 +166,8 @@ def read_dates(name: str, texts: Sequence[str], spelling: Spelling) -> tuple[Spe
                 f" {_option(name, text, order)} or {_option(name, text, rival)}.",
             )
     decisive = any(not np.array_equal(values, results[order]) for values in results.values())
+    # Dates with points have the day first, and so will those with slashes from the same source.
+    decisive |= order == "dmy" and any(_matched(day, _CERTAIN[1:3]) for day in set(days))
     first_year = spelling.first_year or _first_year(years[order])
     learned = replace(spelling, order=order if decisive else spelling.order, first_year=first_year)
     return learned, results[order]
@@ -215,6 +224,7 @@ def swaps_iso(pattern: str | None) -> bool:
 
 def _parts(text: str) -> tuple[str, str]:
     """The day and the time of a moment."""
+    text = " ".join(text.split()) if "  " in text else text
     found = _MOMENT.fullmatch(text) if ":" in text and len(text) <= LONGEST else None
     return (found[1], found[2] or "") if found else (text, "")
 
@@ -271,6 +281,6 @@ def _in_century(short: int, first_year: int | None) -> int:
 def _option(name: str, text: str, order: str) -> str:
     """The option that reads dates like this one in some order."""
     day = _parts(text)[0]
-    year = "%y" if _SLASHED.fullmatch(day) and not re.search(r"\d{4}", day) else "%Y"
+    year = "%Y" if re.search(r"\d{4}", day) else "%y"
     fields = (year if letter == "y" else f"%{letter}" for letter in order)
-    return f'--type "{name}=date:{("-" if "-" in day else "/").join(fields)}"'
+    return f'--type "{name}=date:{next((s for s in "-." if s in day), "/").join(fields)}"'

@@ -7,13 +7,13 @@ import numpy as np
 
 from rulelab.arrays import Ints
 from rulelab.data.cells import Cells, cell_text
-from rulelab.data.kinds import is_measure, shape
+from rulelab.data.kinds import shape
+from rulelab.data.layout import TOTALS
 from rulelab.data.numbers import plain_number
 from rulelab.data.source import File, Opened, Request
 from rulelab.notes import Note
 from rulelab.text import counted
 
-TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean")
 BOM = "\N{ZERO WIDTH NO-BREAK SPACE}"
 
 
@@ -31,7 +31,7 @@ def open_grid(
     if len(dropped := _no_data(header and names, columns, request.every_row, notes)):
         rows = np.delete(np.arange(size), dropped)
         columns, size = [column.take(rows) for column in columns], len(rows)
-    while size and (word := _total(columns, size, request.every_row)):
+    while size and not request.every_row and (word := _total(columns, size)):
         notes.append(Note(f"total {word}", f"Left out the last row, which holds the {word}."))
         columns, size = [column.take(np.arange(size - 1)) for column in columns], size - 1
 
@@ -75,18 +75,15 @@ def _no_data(
     return repeats if every_row else np.append(repeats, having([""] * len(columns)))
 
 
-def _total(columns: Sequence[Cells], size: int, every_row: bool) -> str | None:
-    """The last row's word, if it says that it is a total and does hold a column's sum or mean.
-
-    Among rows to predict, `Total` is a label like another in any column of labels.
-    """
+def _total(columns: Sequence[Cells], size: int) -> str | None:
+    """The last row's word, if it says that it is a total and does hold a column's sum or mean."""
     words = []
     for at, column in enumerate(columns):
         if (text := column.text(size - 1)) and shape(text) not in ("number", "worded"):
             words.append((at, text.lower().rstrip(":")))
         if words and (len(words) > 1 or words[0][1] not in TOTALS):
             return None
-    if not words or size < 2 or (every_row and not is_measure(columns[words[0][0]].text(0))):
+    if not words or size < 2:
         return None
     for cells in (column.loose for column in columns):
         for mark in ".,":

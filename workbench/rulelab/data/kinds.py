@@ -71,6 +71,10 @@ def kind_of(cells: Loose) -> Kind:
         str(values[at]).strip().isdigit() for at in np.flatnonzero(shapes == "number")
     ):
         return "nominal"
+    written = [str(values[at]) for at in np.flatnonzero(present)[:SAMPLE]]
+    if any(text[0] == "0" for text in written) and all(map(dates.looks_like_period, written)):
+        # 01.2024 is a month, where all the others could be.
+        return "date"
     if prevails(numbers) or convinces(numbers | _in_one_unit(values, shapes == "worded")):
         return "numeric"
     if prevails(shapes == "date") or convinces(np.isin(shapes, ("date", "period"))):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rulelab.data.aliases import YES_OR_NO, as_seen, cases, is_code, spelled_number
+from rulelab.data.aliases import YES_OR_NO, as_seen, cases, is_code, spelled_number, whole_forms
 from rulelab.data.attribute import MISSING, Attribute, Label, label_text
 from rulelab.data.cells import Loose, Typed, plain_label, plain_value
 from rulelab.data.spelling import TRUTHS, Spelling
@@ -68,6 +68,8 @@ def label_code(known: Attribute, value: Label) -> int | None:
     if (code := known.codes.get(text := label_text(value))) is not None:
         return code
     owners = known.aliases.get(seen := as_seen(text))
+    if not owners and (whole := whole_forms(seen)):
+        owners = known.aliases.get(whole[0])
     if not owners and (number := spelled_number(seen)) is not None:
         owners = known.aliases.get(number)
         if owners and _is_text(value) and _is_text(known.labels[owners[0]]):
@@ -133,7 +135,7 @@ def _case_groups(texts: set[str]) -> list[list[str]]:
             alike[text.lower()].append(text)
     groups = {word: group for word, group in alike.items() if len(group) > 1}
     # Where a and A are two labels, y and Y are letters too.
-    letters = YES_OR_NO if any(map(is_code, groups)) else ()
+    letters = YES_OR_NO if any(word.isalpha() and is_code(word) for word in groups) else ()
     return [group for word, group in groups.items() if not is_code(word) and word not in letters]
 
 

@@ -14,10 +14,12 @@ from rulelab.text import counted, excerpt
 Row: TypeAlias = tuple[int, list[str]]
 
 HEAD_ROWS, TAIL_ROWS = 200, 50
+TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "average", "mean")
 _NOTE = re.compile(
     r"(?:data )?(?:sources?|notes?|footnotes?|quelle|fuente|fonte)\b ?\d*:|[*†‡©#]+ ?\w+ \w"
     r"|\(?[\d,.]+ (?:rows?|records?|lines?)\b"
-    r"|(?:report |file )?(?:generated|exported|printed|downloaded|last updated)\b.* \S",
+    r"|(?:report |file )?(?:generated|exported|printed|downloaded|last updated)\b.* \S"
+    r"|https?://|www\.|(?:end|eof|\x1a)$",
     re.IGNORECASE,
 )
 
@@ -45,7 +47,8 @@ def find_top(head: list[Row], file: File, request: Request, unit: str) -> Top:
     body = [cells for _, cells in below]
     if has_header is None and not (wanted and wanted <= set(first)):
         if file.suffix == ".data":
-            has_header = _votes(first, body)[1] == 0
+            names, _, values, _ = _votes(first, body)
+            has_header = names > 0 or values == 0
         elif skip is None and _is_row(first, body):
             raise InputError(
                 f"{file.origin}, {unit} {line}: {excerpt(', '.join(first))} looks like data, not"
@@ -60,12 +63,14 @@ def count_notes(tail: Sequence[list[str]], top: Top, request: Request) -> tuple[
 
     An empty line has no cells. A row of empty cells is a row, unless notes follow it.
     """
+    if request.options.get("skip_footer") is not None:
+        return 0, []
     width = len(top.header or top.body[0])
     start, found = len(tail), []
     gap = _last_gap(tail, width)
     for at in reversed(range(len(tail))):
         if any(cells := tail[at]):
-            if not _is_note(cells, at > gap, width, top.body, request.every_row):
+            if not _is_note(cells, at > gap, width, top, request):
                 break
             found.append(next(filter(None, cells)))
         if found or (len(cells) < 2 and at == start - 1 and (width > 1 or not cells)):
@@ -86,23 +91,26 @@ def _last_gap(tail: Sequence[list[str]], width: int) -> int:
     return gap
 
 
-def _is_note(
-    cells: list[str], after_gap: bool, width: int, body: list[list[str]], every_row: bool
-) -> bool:
+def _is_note(cells: list[str], after_gap: bool, width: int, top: Top, request: Request) -> bool:
     """Whether a line at the end is prose, and no row with its other cells left empty."""
     at, text = next((at, cell) for at, cell in enumerate(cells) if cell)
-    column = [row[at] for row in body if len(row) == width > at and row != cells and row[at]]
+    column = [row[at] for row in top.body if len(row) == width > at and row != cells and row[at]]
     if is_measure(text) or text in column:
         return False
-    is_sparse = 2 * sum(map(bool, cells)) <= max(width, 2)
-    is_misfit = 2 * sum(map(is_measure, column)) > len(column)
-    if _NOTE.match(text):
-        return (is_sparse and width > 1) or is_misfit or after_gap or len(cells) != width
-    if not re.search(r"\w\W* +\W*\w|:$|^[-=_]{3}", text):
-        return False
+    is_known, is_prose = bool(_NOTE.match(text)), len(text.split()) > 1 or text.endswith(":")
     if len(cells) != width:
-        return after_gap or len(cells) == 1
-    return is_sparse and (is_misfit or (after_gap and not every_row))
+        return is_known or (len(cells) == 1 and (is_prose or after_gap)) or (is_prose and after_gap)
+    is_sparse = 2 * sum(map(bool, cells)) <= max(width, 2) and width > 1
+    is_misfit = 2 * sum(map(is_measure, column)) > len(column)
+    if text.lower().rstrip(":") in TOTALS:
+        # Among rows to predict, a total is left out only if it could not be read.
+        is_read = top.header is None or request.needs(top.header[at])
+        return is_misfit and (is_read or not request.every_row)
+    if request.every_row and not is_misfit:
+        return is_known and is_sparse and after_gap
+    if is_known:
+        return is_sparse or is_misfit or after_gap
+    return is_sparse and (after_gap or (is_prose and is_misfit))
 
 
 def _title_rows(head: list[Row], headless: bool) -> int:
@@ -133,28 +141,24 @@ def _is_row(first: list[str], body: list[list[str]]) -> bool:
     """Whether the supposed names are values. Columns may well be named after years."""
     if first == [str(at) for at in range(len(first))] or len(first) == 1:
         return False
-    names, values, recurring = _votes(first, body)
+    names, rare, values, recurring = _votes(first, body)
     has_fraction = any(shape(name) == "number" and not name.isdigit() for name in first)
-    all_values = values + sum(name in ("", "?") for name in first) == len(first)
-    return (
-        all_values
-        or (values > 0 == names and recurring > 0)
-        or (has_fraction and 2 * values > len(first) and not names)
-    )
+    if values + sum(name in ("", "?") for name in first) == len(first):
+        return True
+    return not names and 2 * values > len(first) and bool(recurring or (has_fraction and not rare))
 
 
-def _votes(first: list[str], body: list[list[str]]) -> tuple[int, int, int]:
-    """How many cells of a line are surely names, how many like values, and how many labels."""
-    rows = [cells for cells in body if cells != first]
-    names = values = recurring = 0
+def _votes(first: list[str], body: list[list[str]]) -> tuple[int, int, int, int]:
+    """How many cells of a line are words above numbers, words that their columns lack, like
+    values, and labels that come again."""
+    # Files joined end to end repeat their header, but never at once.
+    rows = body if body[:1] == [first] else [cells for cells in body if cells != first]
+    names = rare = values = recurring = 0
     for at, cell in enumerate(first):
         column = [cells[at] for cells in rows if at < len(cells) and cells[at] not in ("", "?")]
-        if is_measure(cell):
-            values += 1
-        elif cell in column:
-            values, recurring = values + 1, recurring + 1
+        if is_measure(cell) or cell in column:
+            values, recurring = values + 1, recurring + (not is_measure(cell))
         elif shape(cell) and cell != "?" and column:
-            # A word above numbers is a name, and so is one above labels that all come often.
-            is_settled = 10 * len(set(column)) <= len(column)
-            names += is_settled or all(map(is_measure, column[:20]))
-    return names, values, recurring
+            names += all(map(is_measure, column[:20]))
+            rare += 10 * len(set(column)) <= len(column)
+    return names, rare, values, recurring

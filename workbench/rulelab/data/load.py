@@ -50,7 +50,8 @@ def load(
     `ignore` names a column, or several, to leave out unread. `weight` names a column that has each
     row's importance, and `ignore_weights` gives every row the weight 1.
 
-    The `options` are `types`, `nominal`, `missing`, `header`, `skip`, `separator`,
+    The `options` are `types`, `nominal`, `missing`, `header`, `skip`,
+    `skip_footer`, `separator`,
     `decimal`, `encoding` and `sheet`: see `FileOptions`.
     """
     table = borrow(source, target, ignore, weight, **options)
@@ -58,7 +59,9 @@ def load(
         # The table must outlast later changes to the frame.
         table = replace(table, columns=tuple(column.copy() for column in table.columns))
     if ignore_weights:
-        return replace(table, weights=np.ones(len(table)), weight_column=None)
+        return replace(
+            table, weights=np.ones(len(table)), weight_column=None, relative_weights=False
+        )
     return table
 
 
@@ -102,7 +105,9 @@ def borrow(
     if weight is not None:
         table = replace(table, weights=columns.weights(weight), weight_column=weight)
     elif isinstance(source, Table):
-        table = replace(table, weight_column=source.weight_column)
+        table = replace(
+            table, weight_column=source.weight_column, relative_weights=source.weights_are_ratios
+        )
     table = choose_class(table, target, lambda name: _text_class(columns, table, name))
     table = replace(table, notes=(*table.notes, *_doubtful_class(table, opened)))
     warn((note for note in table.notes if not isinstance(source, Table)), depth=2)
@@ -146,9 +151,10 @@ def open_source(source: Source, request: Request) -> Opened:
 
 
 def _text_class(columns: Columns, table: Table, name: str) -> Typed | None:
-    """A class of amounts keeps their words, and one that a frame holds as text stays text."""
+    """A class of amounts or times keeps their words, and a frame's text stays text."""
     source = columns.source
-    if table.attributes[table.position(name)].spelling.unit:
+    attribute = table.attributes[table.position(name)]
+    if attribute.spelling.unit or attribute.kind != "numeric":
         return columns.as_labels(name)
     if source.written or source.typed:
         return None

@@ -21,16 +21,19 @@ CHOOSE_MARK = "Say which is the decimal mark, with --decimal . or --decimal ,."
 
 _GROUPERS = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'\u2019"
 _SIGN = "[-+\N{MINUS SIGN}]"
-_CODES = "USD EUR GBP CHF JPY CNY INR CAD AUD NZD SEK NOK DKK PLN CZK HUF BRL MXN ZAR SGD HKD KRW"
-_CURRENCY = rf"(?:[A-Z]{{0,2}}[$¢£¥฿\u20a0-\u20c0]|{_CODES.replace(' ', '|')}|(?:kr|Rs|Rp)\.?|zł)"
+_CODES = "USD EUR GBP CHF JPY CNY INR CAD AUD NZD SEK NOK DKK PLN CZK HUF BRL MXN ZAR SGD KRW RM"
+_CURRENCY = (
+    rf"(?:[A-Z]{{0,2}}[$¢£¥฿\u20a0-\u20c0]|{_CODES.replace(' ', '|')}|(?:kr|Rs|Rp|Fr)\.?|zł)"
+)
 _WORD = r"[^\W\d_]{1,12}[23]?"
 # An apostrophe before a sign is how a spreadsheet is told that the cell is no formula.
 _AMOUNT = re.compile(
     rf"(?P<before>(?:'(?={_SIGN}))?{_SIGN}?\(?)(?P<prefix>{_CURRENCY}\s*)?(?P<within>{_SIGN}?\(?)"
     rf"(?P<digits>(?:[0-9.,]|(?<=[0-9])[{_GROUPERS}](?=[0-9]))++(?:[eE][-+]?[0-9]+)?"
-    r"|(?i:inf(?:inity)?)|-)"
+    r"|(?i:inf(?:inity)?)|-)(?:(?<=[0-9][.,])-)?"
     rf"(?P<after>\)|(?:(?<=[.,][0-9])|(?<=[.,][0-9]{{2}}))-)?"
-    rf"(?P<suffix>\s?(?:[%‰]|{_CURRENCY}(?:/{_WORD})?|°?{_WORD}(?:[/ ]{_WORD})?\.?|°))?(?P<end>\))?"
+    rf"(?P<suffix>\s?(?:[%‰]|{_CURRENCY}(?:/{_WORD})?"
+    rf"|°?{_WORD}(?:(?:/[0-9]*| ){_WORD})?\.?|°))?(?P<end>\))?"
 )
 _IS_CURRENCY = re.compile(_CURRENCY).fullmatch
 # India groups lakhs and crores in twos.
@@ -171,8 +174,8 @@ def _check_units(
 ) -> None:
     allowed = {unit_key(spelling.unit), ""}
     strange = {unit for unit in units if unit_key("".join(unit)) not in allowed}
-    # Beside 35% or 1.2k, a bare number may well be on another scale.
-    is_named = len(spelling.unit) > 1
+    # Beside 35%, 1.2k or a credit of 5 CR, a bare number may well mean something else.
+    is_named = len(spelling.unit) > 1 and spelling.unit.upper() not in ("CR", "DR")
     if learning and spelling.unit and not (is_named or _IS_CURRENCY(spelling.unit)):
         strange |= set() if spelling.declared else {("", "")} & units.keys()
     for text, one in zip(texts, amounts, strict=True) if strange else ():
@@ -200,14 +203,16 @@ def _decimal_mark(
         return mark
     doubtful = first_of(texts, two_ways)
     written = {"," if "," in texts[at] else "." for at in np.flatnonzero(two_ways).tolist()}
-    if len(written) == 1:
-        [seen] = written
-        is_dollars = seen == "," and spelling.prefix.strip() in ("$", "£", "¥", "₹", "US$")
-        if is_dollars or (_IS_CURRENCY(spelling.unit) and not two_ways.all()):
-            # Money has no three decimals where some of its amounts have none.
-            return OTHER_MARK[seen] if seen == "," or file.decimal == "," else "."
-        if seen == "." and "," not in (file.decimal, spelling.decimal):
-            return "."
+    is_dollars = spelling.prefix.strip() in ("$", "£", "¥", "₹", "US$")
+    # Money has no three decimals where some of its amounts have none.
+    is_thousands = _IS_CURRENCY(spelling.unit) and not two_ways.all()
+    may_group = "," in (file.decimal, spelling.decimal)
+    if written == {","} and (is_dollars or is_thousands):
+        return "."
+    if written == {"."} and may_group and is_thousands:
+        return ","
+    if written == {"."} and not may_group and (is_dollars or not is_thousands):
+        return "."
     raise MisreadError(doubtful, f"may have decimals or thousands. {CHOOSE_MARK}")
 
 

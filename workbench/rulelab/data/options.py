@@ -27,6 +27,7 @@ class FileOptions(TypedDict, total=False):
     separator: str | None  # one character, "tab" or "space"
     decimal: str | None  # "." or ","
     skip: int | None  # how many lines, or rows of a sheet, stand above the header
+    skip_footer: int | None  # how many stand below the table
     header: bool | None  # False if the first line is a row
     sheet: str | int | None  # of a workbook, or a file in a zip: a name, or a number from 1
     missing: str | Iterable[object] | Mapping[str, object] | None  # for all columns, or by column
@@ -56,8 +57,9 @@ def check_options(options: FileOptions) -> None:
         raise TypeError(f"unexpected keyword argument {name!r}")
     if (decimal := options.get("decimal")) not in (None, ".", ","):
         raise InputError(f"--decimal must be '.' or ',', not {decimal!r}.")
-    if (skip := options.get("skip")) is not None and (not isinstance(skip, int) or skip < 0):
-        raise InputError(f"--skip must be a number of lines, 0 or more, not {skip!r}.")
+    for name, lines in ("skip", options.get("skip")), ("skip-footer", options.get("skip_footer")):
+        if lines is not None and (not isinstance(lines, int) or lines < 0):
+            raise InputError(f"--{name} must be a number of lines, 0 or more, not {lines!r}.")
     if not isinstance(header := options.get("header"), bool | None):
         raise InputError(f"header must be True or False, not {header!r}. See also skip=.")
     if not isinstance(types := options.get("types"), Mapping | None):
@@ -112,9 +114,9 @@ def missing_markers(options: FileOptions, columns: Sequence[str]) -> dict[str | 
         return {str(name): [text.strip() for text in listed(given[name])] for name in given}
     markers: dict[str | None, list[str]] = {}
     for text in listed(given):
-        owners = [name for name in columns if text.startswith(f"{name}=")]
-        name, equals, _ = text.partition("=")
-        if not owners and equals and get_close_matches(name, columns):
+        owners = [name for name in columns if text[:-1].startswith(f"{name}=")]
+        name, _, value = text.partition("=")
+        if not owners and value and get_close_matches(name, columns):
             raise InputError(
                 f"In --missing {text}: there is no such column. {suggest(name, columns)}"
             )

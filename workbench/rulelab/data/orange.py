@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from rulelab.data.delimited import open_delimited
 from rulelab.data.source import File, Opened, Request
+from rulelab.data.text import in_utf8
 
 TYPES = {
     **dict.fromkeys(("c", "continuous", "numeric"), "number"),
@@ -18,10 +19,12 @@ PREFIXED = re.compile(r"([cmi]?)([CDST]?)#(.+)")
 
 def open_orange(file: File, request: Request) -> Opened:
     """A file with three lines of header, or with one."""
-    options = request.options | {"separator": "tab"}
+    content, notes = in_utf8(file, request)
+    file, options = replace(file, content=content), request.options | {"separator": "tab"}
+    options["encoding"] = None
     # The line of roles may be empty, and must still be counted.
     lines = bytes(file.content[: 1 << 24]).splitlines(keepends=True)[:3]
-    cells = [[cell.strip() for cell in line.decode("latin-1").split("\t")] for line in lines]
+    cells = [[cell.strip() for cell in line.decode(errors="replace").split("\t")] for line in lines]
     _, kinds, roles = (*cells, [], [], [])[:3]
     is_long = any(kinds) and all(kind in TYPES or " " in kind for kind in kinds)
     if is_long and len(cells) == 3 and all(map(ROLES.fullmatch, roles)):
@@ -44,4 +47,4 @@ def open_orange(file: File, request: Request) -> Opened:
             source.weight = name
         elif role:
             source.passive.add(at)
-    return source
+    return replace(source, notes=[*notes, *source.notes])

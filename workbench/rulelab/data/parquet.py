@@ -42,6 +42,8 @@ def open_parquet_folder(path: Path, request: Request) -> Opened:
         schema = pa.unify_schemas([parts.schema, *schemas], promote_options="permissive")
         check_cells(path, parts.count_rows(), len(schema))
         table = dataset.dataset(files, schema, **layout).to_table()
+        # The folders' own columns go first, so that the last column is still the files' last.
+        table = table.select(sorted(schema.names, key=schemas[0].names.__contains__))
         return _source(table, path.name.removesuffix(".parquet"), str(path))
 
 

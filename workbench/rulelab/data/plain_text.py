@@ -10,6 +10,7 @@ import numpy as np
 
 from rulelab.arrays import Floats
 from rulelab.data.cells import Text
+from rulelab.data.dates import looks_like_period
 from rulelab.data.numbers import TWO_WAYS, trusted_mark
 from rulelab.data.spelling import BLANKS, NOT_AVAILABLE, Spelling
 
@@ -26,6 +27,8 @@ def plain_numbers(
 
     head = _head(text, spelling)
     if not head or not all(cell[-1].isdigit() and cell[0] in "-0123456789" for cell in head):
+        return None
+    if learning and all(map(looks_like_period, head)):
         return None
     marks = [mark for mark in ".," if text.holds(mark)]
     if len(marks) > 1 or (marks and not _is_decimal(marks[0], head, spelling, file)):

@@ -64,7 +64,12 @@ def _rows(value: Any) -> Any:
     if _all(parts, list) and len(set(map(len, parts))) == 1:
         return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
     if _all(parts, dict):
-        if all(map(str.isdigit, value)) and not all(map(str.isdigit, parts[0])):
+        is_numbered = all(map(str.isdigit, value)) and not all(map(str.isdigit, parts[0]))
+        # A column has values of one kind, and a row seldom does.
+        if is_numbered or all(
+            len({type(one) is str for one in part.values() if one is not None}) > 1
+            for part in parts
+        ):
             return parts
         if any(part.keys() != parts[0].keys() for part in parts):
             return None

@@ -198,11 +198,13 @@ class Table:
 
         def convert(attribute: Attribute, column: Array) -> object:
             if attribute.kind == "nominal":
-                return pd.Categorical.from_codes(column, attribute.labels)
+                return pd.Categorical.from_codes(column, attribute.labels, attribute.ordered)
             if attribute.kind == "numeric":
                 return column
             unit = "datetime64[us]" if attribute.kind == "date" else "timedelta64[us]"
             return np.round(column * 1e6).astype(unit)
 
         pairs = zip(self.attributes, self.columns, strict=True)
-        return pd.DataFrame({attribute.name: convert(attribute, c) for attribute, c in pairs})
+        return pd.DataFrame(
+            {attribute.name: convert(attribute, np.asarray(c)) for attribute, c in pairs}
+        )

@@ -46,8 +46,8 @@ def choose_class(
     """The table with its class set.
 
     The class is `target`; else the last attribute if it is nominal; else a nominal attribute named
-    "class" in any letter case. A column of whole numbers, or of amounts with a unit, serves if it
-    is `target`, or, where the source declares no types, if it is named "class" or is last.
+    "class" in any letter case. A column of whole numbers, or of a few amounts, times or months,
+    serves if it is `target` or, where the source declares no types, is named "class" or is last.
     `as_labels` reads such a column again, if its source has it as text that should stay text.
     """
     if target is not None and (name := compared_column(target, table.positions)):
@@ -114,15 +114,22 @@ def _default(table: Table) -> int:
 
 def _may_be_class(table: Table, at: int) -> bool:
     attribute = table.attributes[at]
-    return attribute.kind == "numeric" and _are_classes(attribute, _distinct(table.columns[at]))
+    return attribute.kind != "nominal" and _are_classes(attribute, _distinct(table.columns[at]))
 
 
 def _are_classes(attribute: Attribute, values: Array) -> bool:
-    if attribute.kind != "numeric" or not len(values) or np.isinf(values).any():
+    """Whether a column's values are whole numbers, or a few amounts, times or months."""
+    if not len(values) or np.isinf(values).any():
         return False
+    if attribute.kind == "date":
+        return len(values) <= MOST_CLASSES and all(
+            attribute.show(v).endswith("-01") for v in values
+        )
+    if len(values) <= MOST_CLASSES and (attribute.kind == "time" or attribute.spelling.unit):
+        return True
     # From 2**53 on, a float no longer tells which integer was meant.
     is_whole = (values == np.rint(values)).all() and abs(values).max() < 2**53
-    return bool(is_whole or (attribute.spelling.unit and len(values) <= MOST_CLASSES))
+    return bool(is_whole and attribute.kind == "numeric")
 
 
 def _distinct(column: Array) -> Array:

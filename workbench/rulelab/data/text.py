@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 from pathlib import Path
 from typing import TextIO
 
@@ -54,7 +55,8 @@ def in_utf8(file: File, request: Request, advice: str = NAME_IT) -> tuple[Conten
         from charset_normalizer import from_bytes
 
         # Left to choose among all code pages, it gets half of the short tables wrong.
-        found = from_bytes(content[:], cp_isolation=["utf_16", "cp1252"]).best()
+        # And its test for garbled text would refuse a column of € or °.
+        found = from_bytes(content[:], cp_isolation=["utf_16", "cp1252"], threshold=inf).best()
         guess = found.encoding if found else "utf-8"
         encoding = guess if guess == "utf_16" else request.encoding or guess
     try:

@@ -19,6 +19,7 @@ def open_workbook(file: File, request: Request) -> Opened:
     sheet = _sheet(file, request.options.get("sheet"))
     file = replace(file, origin=f"{file.origin}, sheet {sheet.name!r}")
     rows, skip = _rows(sheet, file.suffix != ".ods"), request.options.get("skip") or 0
+    del rows[max(len(rows) - (request.options.get("skip_footer") or 0), 0) :]
     filled = (at for at in range(skip, len(rows)) if any(cell != "" for cell in rows[at]))
     head = [(at + 1, _texts(rows[at])) for at, _ in zip(filled, range(HEAD_ROWS), strict=False)]
     top = find_top(head, file, request, "row")

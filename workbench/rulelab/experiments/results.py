@@ -7,7 +7,9 @@ from rulelab.arrays import Array, Floats
 from rulelab.data.attribute import Attribute
 from rulelab.experiments.metrics import metric_named
 from rulelab.experiments.trials import Failure, Predictions, Tally, Trial, pooled_confusion
+from rulelab.models.signal import chance_auc
 from rulelab.notes import Note
+from rulelab.text import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +66,30 @@ class Result:
     @property
     def notes(self) -> list[Note]:
         """The first note on each topic, with the number of folds that gave one."""
-        notes = [note for trial in self.trials for note in trial.notes]
+        notes = [note for trial in self.trials for note in trial.notes if note.topic != "chance"]
         folds = Counter(note.topic for note in notes)
         first = {note.topic: note for note in reversed(notes)}
-        return [
+        return self._chance() + [
             replace(first[topic], text=f"{first[topic].text} ({n} of {len(self.trials)} folds)")
             if len(self.trials) > 1
             else first[topic]
             for topic, n in folds.items()
         ]
+
+    def _chance(self) -> list[Note]:
+        """A warning if the held-out rows are ranked no better than a guess might rank them."""
+        if not self.trials:
+            return []
+        # Repeats test the same rows again, and a weight makes a row no surer.
+        rows = sum(trial.real_test_rows for trial in self.trials if trial.repeat == 1)
+        sizes = self.confusion.sum(axis=1)
+        if not (auc := self["auc"]) <= (reach := chance_auc(sizes * rows / sizes.sum())):
+            return []
+        text = (
+            f"It is no better than chance: its AUC is {auc:.3f}, and a guess may reach"
+            f" {min(reach, 1):.3f} on {counted(rows, 'test row')}."
+        )
+        return [Note("chance", text, warning=True)]
 
 
 def _summed(tallies: list[Tally]) -> Tally:

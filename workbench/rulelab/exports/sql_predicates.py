@@ -8,7 +8,8 @@ from rulelab.data.attribute import Attribute
 from rulelab.data.dates import MICRO
 from rulelab.data.labels import texts_for
 from rulelab.data.members import WORDS
-from rulelab.exports.sql_cells import are_numbers, value
+from rulelab.exports.sql_cells import are_numbers
+from rulelab.exports.sql_steps import value
 from rulelab.exports.sql_text import number, text
 
 

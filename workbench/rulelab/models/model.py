@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields, replace
 from numbers import Real
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rulelab.arrays import Array, Floats
 from rulelab.data.attribute import Label, label_array
-from rulelab.data.source import Request
 from rulelab.data.table import Table
 from rulelab.errors import InputError, blaming
 from rulelab.models.costs import class_of_interest
@@ -28,7 +27,7 @@ from rulelab.text import counted
 from rulelab.writing import Location, write_atomically
 
 if TYPE_CHECKING:
-    from rulelab.data.load import FileOptions, Source
+    from rulelab.data.load import Source
 
 CELLS_EXPLAINED_AT_ONCE = 1 << 24
 
@@ -72,16 +71,6 @@ class Model(ModelState):
         pieces = (self.laid_on(table[at : at + step]) for at in range(0, len(table), step))
         with _blaming(self.level.decider):
             return Explanations(one for piece in pieces for one in explain(self.levels, piece))
-
-    def read(self, data: Source, with_class: bool = False, **options: Unpack[FileOptions]) -> Table:
-        """The columns that the model needs. With the class come the weights, if there are any."""
-        from rulelab.data.weighted import read_weighted
-
-        if not with_class:
-            return super().read(data, **options)
-        rules = self.level.rules
-        like = [*self.attributes, rules.classes]
-        return read_weighted(data, like, rules.weight_column, Request(options))
 
     def remarks(self, table: Table) -> list[Note]:
         """What is unfamiliar in rows that `read` gave."""

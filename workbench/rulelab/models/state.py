@@ -73,11 +73,19 @@ class ModelState:
         return tuple(with_only(one, used[one.name]) for one in self.attributes)
 
     def read(self, data: Source, with_class: bool = False, **options: Unpack[FileOptions]) -> Table:
-        """The columns that the model needs, read as they were in training."""
-        from rulelab.data.load import open_like
+        """The columns that the model needs, read as they were in training.
 
-        like = [*self.attributes, *[self.level.rules.classes] * with_class]
-        return open_like(data, like, Request(options, every_row=not with_class)).like(like)
+        With the class come the weights, if there are any. Without it, every row is kept.
+        """
+        from rulelab.data.load import open_like
+        from rulelab.data.weighted import read_weighted
+
+        rules, like = self.level.rules, self.attributes
+        if with_class:
+            return read_weighted(
+                data, [*like, rules.classes], rules.weight_column, Request(options)
+            )
+        return open_like(data, like, Request(options, every_row=True)).like(like)
 
     def laid_on(self, table: Table) -> Matches:
         """The first level's rules, laid against rows that `read` gave."""

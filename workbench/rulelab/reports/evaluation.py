@@ -35,11 +35,19 @@ class Evaluation(Result):
     @property
     def notes(self) -> list[Note]:
         """What the splitting, the model and any fold have to remark."""
-        of_model = self.model.notes if self.model else ()
+        # Whether the model is better than chance is for the held-out rows to say.
+        of_model = [one for one in self.model.notes if one.topic != "chance"] if self.model else []
         told = {note.topic for note in of_model}
         of_folds = [note for note in super().notes if note.topic not in told]
         actual, predicted = (self.confusion.sum(axis) for axis in (1, 0))
-        neglected = neglected_classes(self.classes, actual, predicted, (self.costs != 1).any())
+        neglected = neglected_classes(
+            self.plan.table,
+            self.classes,
+            actual,
+            predicted,
+            lambda at: self.curve(at).auc,
+            (self.costs != 1).any(),
+        )
         return [*self.plan.notes, *of_model, *of_folds, *neglected]
 
     def curve(self, label: int) -> Curve:

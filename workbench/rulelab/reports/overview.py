@@ -22,7 +22,8 @@ def overview(table: Table) -> dict[str, Any]:
         "data": table.name,
         "rows": len(table),
         "class": table.class_attribute.name,
-        "classes": dict(zip(texts, table.class_sizes.tolist(), strict=True)),
+        "classes": dict(zip(texts, map(float, table.class_rows), strict=True)),
+        "class_weights": table.class_sizes.tolist() if table.is_weighted else None,
         "rows_without_class": int((~labelled).sum()),
         "attributes": [_attribute(attribute, column) for attribute, column in table.features],
         "identifiers": identifiers(table),
@@ -47,12 +48,20 @@ def overview_text(facts: dict[str, Any]) -> str:
     if not (any_reading := any(a["reading"] for a in facts["attributes"])):
         rows = [row[:2] + row[3:] for row in rows]
     total = sum(facts["classes"].values())
-    classes = [(quote(t), f"{n:,.10g}", percent(n, total)) for t, n in facts["classes"].items()]
+    classes: list[tuple[str, ...]] = [
+        (quote(t), f"{n:,.10g}", percent(n, total)) for t, n in facts["classes"].items()
+    ]
+    heading: tuple[str, ...] = "class", "rows", "share"
+    if weights := facts["class_weights"]:
+        heading += ("share of weight",)
+        classes = [
+            (*row, percent(one, sum(weights))) for row, one in zip(classes, weights, strict=True)
+        ]
     unlabelled, ids = facts["rows_without_class"], facts["identifiers"]
     return sections(
         f"{printable(facts['data'])}: {sizes} and the class {quote(facts['class'])}",
         columns(rows, left=3 + any_reading),
-        columns([("class", "rows", "share"), *classes]),
+        columns([heading, *classes]),
         f"Left out of training, with no class: {counted(unlabelled, 'row')}." if unlabelled else "",
         f"Left out of training, as identifiers: {listed(ids)}." if ids else "",
     )

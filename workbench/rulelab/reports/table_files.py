@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, time, timedelta
 from math import isfinite
@@ -24,7 +25,30 @@ COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
     ".bz2": bz2.compress,
     ".xz": lzma.compress,
 }
-ONLY_READ = (".arff", ".ods", ".xls", ".xlsb", ".xlsm", ".zip")
+OTHER_FORMATS: tuple[str, ...] = (
+    ".arff",
+    ".ods",
+    ".xls",
+    ".xlsb",
+    ".xlsm",
+    ".zip",
+    ".feather",
+    ".arrow",
+    ".dta",
+)
+OTHER_FORMATS += (
+    ".sav",
+    ".rds",
+    ".pkl",
+    ".db",
+    ".sqlite",
+    ".html",
+    ".xml",
+    ".pdf",
+    ".orc",
+    ".avro",
+)
+_FIXED_POINT = re.compile(r"-?(?:0|[1-9][0-9]{0,8})\.([0-9]{1,6})")
 
 
 class Output(NamedTuple):
@@ -43,7 +67,7 @@ def writer_for(path: str) -> Callable[[Sequence[Output]], bytes]:
     name = PurePath(path.lower())
     compress = COMPRESSORS.get(name.suffix)
     suffix = (name.with_suffix("") if compress else name).suffix
-    if suffix in ONLY_READ:
+    if suffix in OTHER_FORMATS:
         raise InputError(f"{path} cannot be written as {suffix}. Choose from {', '.join(WRITERS)}.")
     write = WRITERS.get(suffix, WRITERS[".csv"])
     return (lambda columns: compress(write(columns))) if compress else write
@@ -67,6 +91,10 @@ def _typed(column: Output) -> Loose:
     ]
     if column.is_text:
         values = retyped([None if value == "" else value for value in values])
+        # Amounts such as 12.50 are numbers too. Versions such as 1.10 and 1.9 differ in length.
+        found = [_FIXED_POINT.fullmatch(value) for value in values if isinstance(value, str)]
+        if all(found) and len({len(one[1]) for one in found if one}) == 1:
+            values = [float(value) if isinstance(value, str) else value for value in values]
     return Loose(column.cells.codes, values)
 
 

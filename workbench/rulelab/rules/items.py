@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from rulelab.arrays import BLOCK, Array, Bits, Floats, Ints, empty_bits
+from rulelab.data.attribute import Attribute
 from rulelab.data.conform import conform
 from rulelab.data.sparse import SparseColumn
 from rulelab.data.table import Table
@@ -86,7 +87,7 @@ class Items:
             )
             if is_weighted:
                 known = np.count_nonzero(~np.isnan(column))
-                order = np.lexsort([table.weights, table.class_codes, column])[:known]
+                order = column.argsort()[:known]
                 values, labels = column[order], table.class_codes[order]
             else:
                 values, labels = _ascending(column, rows, classes, ends)

@@ -43,8 +43,6 @@ class Interval(Condition):
 
     def __str__(self) -> str:
         name = quote(self.attribute.name)
-        if self.attribute.ordered and self.high - self.low == 1:
-            return f"{name} = {self._bound(self.high, False)[0]}"
         if self.low == -inf:
             high, moved = self._bound(self.high, False)
             return f"{name} {'<' if moved else '<='} {high}"
@@ -52,6 +50,8 @@ class Interval(Condition):
         if self.high == inf:
             return f"{name} {'>=' if closed else '>'} {low}"
         high, moved = self._bound(self.high, False)
+        if closed and not moved and low == high:
+            return f"{name} = {high}"
         return f"{low} {'<=' if closed else '<'} {name} {'<' if moved else '<='} {high}"
 
     def _bound(self, value: float, is_low: bool) -> tuple[str, bool]:

@@ -1,0 +1,61 @@
+"""What the steps that read a cell in SQL are made of."""
+
+from collections.abc import Iterable
+
+from rulelab.data.attribute import Attribute
+from rulelab.data.convert import missing_texts
+from rulelab.data.spelling import BLANKS, NOT_AVAILABLE
+from rulelab.exports.sql_text import ROW, among, indented, name, text
+
+CELL = "cell"
+NBSP = "\N{NO-BREAK SPACE}"
+PADDING = f" \t\n{NBSP}\u2002\u2003\u2009\u202f\u3000"
+DIGITS = "0123456789"
+DOUBLE = "DOUBLE PRECISION"
+# Of the three, only SQLite has a REAL of eight bytes.
+IN_SQLITE = f"CAST(0.1 AS REAL) = CAST(0.1 AS {DOUBLE})"
+
+
+def value(attribute: Attribute) -> str:
+    """An attribute's value, as the step before left it."""
+    return f"{CELL}.{name(attribute.name)}"
+
+
+def raw_cell(attribute: Attribute) -> str:
+    return f"{ROW}.{name((attribute.spelling.made_from or attribute).name)}"
+
+
+def case(branches: Iterable[tuple[str, str]], otherwise: str) -> str:
+    lines = [f"WHEN {test} THEN {result}" for test, result in branches]
+    return "CASE\n" + indented("\n".join([*lines, f"ELSE {otherwise}"])) + "\nEND"
+
+
+def absent(attribute: Attribute) -> list[tuple[str, str]]:
+    """The branches for a missing value. Among labels, NA is a label."""
+    cell, markers = value(attribute), missing_texts(attribute.spelling)
+    if attribute.kind == "nominal" and attribute.label_type is not bool:
+        return [(f"{cell} IN {among([*BLANKS, *markers])}", "NULL")]
+    words = (f"LOWER({cell}) IN {among([*BLANKS, *NOT_AVAILABLE])}", "NULL")
+    return [words, *[(f"{cell} IN {among(markers)}", "NULL")] * bool(markers)]
+
+
+def failure(attribute: Attribute, kind: str) -> str:
+    """An error. PostgreSQL and DuckDB quote the text that they cannot cast; SQLite overflows."""
+    cause = text(f"The query cannot read this {kind} in {attribute.name}: ")
+    return f"ABS(CAST({cause} || {value(attribute)} AS BIGINT) - 9223372036854775807 - 1)"
+
+
+def is_text(attribute: Attribute) -> str:
+    """Whether the cell is stored as text. SQLite sorts it after every number; the others cast a
+    literal to the column's type, which drops its leading zero."""
+    raw = raw_cell(attribute)
+    return (
+        f"CASE WHEN {IN_SQLITE} THEN COALESCE({raw}, NULL) >= '\t0'"
+        f" ELSE CAST(COALESCE(NULLIF({raw}, {raw}), '01') AS TEXT) = '01' END"
+    )
+
+
+def unmarked(expression: str, markers: Iterable[str]) -> str:
+    for marker in markers:
+        expression = f"NULLIF({expression}, {marker})"
+    return expression
