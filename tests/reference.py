@@ -6,7 +6,8 @@ It is written from the definitions alone and shares no code with rulelab. Every 
     classes     the class labels, in declared order
     rows        a list of (values, class label), with None for whatever is missing
 
-A row that is `Weighted` has an importance, of which only the ratios count.
+A row that is `Weighted` has an importance, of which only the ratios count. In the place of labels
+may stand a `Scale`, `Members`, or the very conditions that are `Offered`.
 
 Ratios of counts are exact fractions. Floats appear only where a logarithm or a root does.
 """
@@ -120,23 +121,48 @@ def mdl_cuts(values, labels, weights=None):
 # Items, rules and training data
 
 
+class Scale(tuple):
+    """Labels from the lowest to the highest, which are cut by their positions."""
+
+
+class Members(tuple):
+    """The values of which each cell holds a set."""
+
+
+@dataclass(frozen=True)
+class Offered:
+    labels: tuple | None
+    conditions: list
+
+
+def holds(condition, value):
+    match condition:
+        case (_, "or missing", other):
+            return value is None or holds(other, value)
+        case _ if value is None:
+            return False
+        case (_, "has", member):
+            return member in value
+        case (_, "in", labels):
+            return value in labels
+        case (_, "not in", labels):
+            return value not in labels
+        case (_, label):
+            return value == label
+        case (_, low, high):
+            return low < value <= high
+
+
 @dataclass(frozen=True, order=True)
 class Item:
     """One condition. Items sort by attribute, then by the position of their label or interval."""
 
     column: int
     position: int
-    condition: tuple = field(compare=False)  # (name, label) or (name, low, high)
+    condition: tuple = field(compare=False)
 
     def holds(self, values):
-        value = values[self.column]
-        if value is None:
-            return False
-        match self.condition:
-            case (_, label):
-                return value == label
-            case (_, low, high):
-                return low < value <= high
+        return holds(self.condition, values[self.column])
 
 
 @dataclass(frozen=True)
@@ -250,14 +276,31 @@ def prepare(attributes, classes, rows):
     items = []
     for column, (name, declared) in enumerate(attributes):
         cells = [values[column] for values, _ in rows]
-        if declared is None:
-            cuts = mdl_cuts(cells, [label for _, label in rows], [*map(weight_of, rows)])
-            intervals = pairwise([-inf, *cuts, inf]) if cuts else []
-            conditions = [(name, low, high) for low, high in intervals]
-        else:
-            conditions = [(name, label) for label in declared if 0 < cells.count(label) < len(rows)]
+        conditions = conditions_on(name, declared, cells, rows)
         items += [Item(column, i, condition) for i, condition in enumerate(conditions)]
     return Data(items, classes, rows)
+
+
+def conditions_on(name, declared, cells, rows):
+    def intervals(values):
+        cuts = mdl_cuts(values, [label for _, label in rows], [*map(weight_of, rows)])
+        return pairwise([-inf, *cuts, inf]) if cuts else []
+
+    match declared:
+        case None:
+            return [(name, low, high) for low, high in intervals(cells)]
+        case Offered():
+            return declared.conditions
+        case Scale():
+            return [
+                (name, "in", {label for at, label in enumerate(declared) if low < at <= high})
+                for low, high in intervals([cell and declared.index(cell) for cell in cells])
+            ]
+        case Members():
+            tests = [(name, "has", member) for member in sorted(declared)]
+        case _:
+            tests = [(name, label) for label in declared]
+    return [test for test in tests if 0 < sum(holds(test, cell) for cell in cells) < len(rows)]
 
 
 # Mining and pruning

@@ -2,11 +2,15 @@
 
 import random
 from dataclasses import replace
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
+import reference
 import rulelab
+from rulelab.data.spelling import Spelling
+from rulelab_plugins.discretizers.entropy import mdl
 
 
 class Sample(NamedTuple):
@@ -26,10 +30,17 @@ class Sample(NamedTuple):
 
 def _column(declared, cells):
     name, labels = declared
+    spelling, ordered = Spelling(), isinstance(labels, reference.Scale)
+    if isinstance(labels, reference.Offered):
+        labels = labels.labels
     if labels is None:
         return rulelab.Attribute(name, "numeric"), np.array(cells, float)
+    if isinstance(labels, reference.Members):
+        cells = [cell and ";".join(cell) for cell in cells]
+        labels, spelling = sorted({*filter(None, cells)}), Spelling(members=";")
     codes = [-1 if cell is None else labels.index(cell) for cell in cells]
-    return rulelab.Attribute(name, "nominal", tuple(labels)), np.array(codes, np.int32)
+    attribute = rulelab.Attribute(name, "nominal", tuple(labels), spelling, ordered)
+    return attribute, np.array(codes, np.int32)
 
 
 def weighted(table, weights):
@@ -73,13 +84,84 @@ def drawn(seed, sizes=(6, 15, 40, 90, 150)):
     return Sample(attributes, classes, train), Sample(attributes, classes, test)
 
 
+def enriched(seed):
+    """Training and test rows with a scale, sets, and conditions that overlap or take in gaps."""
+    draw = random.Random(seed)
+    classes, grades, gaps = tuple("uvw"[: draw.randint(2, 3)]), "ABCDEFGH", draw.choice([0.05, 0.3])
+    regions = [
+        ("region", "in", {"a", "c"}),
+        ("region", "not in", {"a", "b"}),
+        ("region", "or missing", ("region", "b")),
+        ("region", "or missing", ("region", "in", {"c", "d"})),
+    ]
+    debts = [("debt", "or missing", ("debt", 3, inf)), ("debt", -inf, 5), ("debt", 2, 7)]
+    attributes = [
+        ("grade", reference.Scale(grades)),
+        ("tags", reference.Members("pqrs")),
+        ("region", reference.Offered(tuple("abcd"), regions)),
+        ("debt", reference.Offered(None, debts)),
+    ]
+
+    def row():
+        label = draw.randrange(len(classes))
+        hints = [label if draw.random() < 0.7 else draw.randrange(3) for _ in attributes]
+        values = [
+            grades[2 * hints[0] + draw.randrange(3)],
+            tuple({"pqrs"[hints[1]]: 1, draw.choice("pqrs"): 1}),
+            "abcd"[hints[2] + draw.randrange(2)],
+            3 * hints[3] + draw.randrange(4),
+        ]
+        return tuple(None if draw.random() < gaps else value for value in values), classes[label]
+
+    sizes = draw.choice([15, 40, 90]), 40
+    return [Sample(attributes, classes, [row() for _ in range(size)]) for size in sizes]
+
+
+def offering(sample):
+    """The default discretiser, but for the conditions that a sample's attributes offer."""
+
+    def real(condition, attribute):
+        match condition:
+            case (_, "or missing", other):
+                return rulelab.OrMissing(real(other, attribute))
+            case (_, "in" | "not in" as sign, labels):
+                return rulelab.Among(attribute, [*map(attribute.codes.get, labels)], sign != "in")
+            case (_, label):
+                return rulelab.Equals(attribute, attribute.codes[label])
+            case (_, low, high):
+                return rulelab.Interval(attribute, low, high)
+
+    @rulelab.discretizer
+    def offered(table: rulelab.Table):
+        """The conditions that are on offer."""
+        found, conditions = mdl(table).conditions, []
+        for attribute, (name, declared) in zip(table.attributes, sample.attributes, strict=False):
+            if isinstance(declared, reference.Offered):
+                conditions += [real(condition, attribute) for condition in declared.conditions]
+            else:
+                conditions += [one for one in found if one.attribute.name == name]
+        return rulelab.Items(conditions)
+
+    return offered
+
+
 def plain_rules(rules):
     """Each of rulelab's rules as (conditions, label, covered, correct), in the oracle's terms."""
 
     def plain(condition):
-        if isinstance(condition, rulelab.Interval):
-            return condition.attribute.name, condition.low, condition.high
-        return condition.attribute.name, condition.attribute.labels[condition.code]
+        name, labels = condition.attribute.name, condition.attribute.labels
+        match condition:
+            case rulelab.OrMissing():
+                return name, "or missing", plain(condition.condition)
+            case rulelab.Has():
+                return name, "has", condition.member
+            case rulelab.Among():
+                return name, "not in" if condition.negated else "in", {*condition.named_labels}
+            case rulelab.Interval(low=low, high=high) if labels:
+                return name, "in", {label for at, label in enumerate(labels) if low < at <= high}
+            case rulelab.Interval(low=low, high=high):
+                return name, low, high
+        return name, labels[condition.code]
 
     return [
         (tuple(map(plain, rules.conditions(at))), rules.classes.labels[label], covered, correct)

@@ -9,7 +9,7 @@ import pytest
 
 import reference
 import rulelab
-from samples import drawn, plain_rules, weighted
+from samples import drawn, enriched, offering, plain_rules, weighted
 
 pytestmark = pytest.mark.filterwarnings("ignore::rulelab.FitWarning")
 
@@ -29,6 +29,10 @@ OPTIONS = {
 def some(options, seed):
     draw = random.Random(seed)
     return {name: draw.choice(values) for name, values in options.items() if draw.random() < 0.5}
+
+
+def written(name, options):
+    return f"{name}({', '.join(f'{option}={value}' for option, value in options.items())})"
 
 
 def plain(rules):
@@ -57,7 +61,7 @@ def assert_same(model, expected, test):
 def test_a_scheme_gives_the_oracles_rules_and_predictions(name, seed):
     train, test = drawn(seed, sizes=(6, 15, 40) if name == "cpar" else (6, 15, 40, 90, 150))
     options = some(OPTIONS[name], seed)
-    text = f"{name}({', '.join(f'{option}={value}' for option, value in options.items())})"
+    text = written(name, options)
     assert_same(rulelab.fit(text, train.table), getattr(reference, name)(*train, **options), test)
 
 
@@ -104,6 +108,16 @@ def test_a_long_table_gives_every_rule_with_its_true_counts(jobs):
     } == expected
 
 
+@pytest.mark.parametrize("name", OPTIONS)
+@pytest.mark.parametrize("seed", range(12))
+def test_scales_sets_and_gaps_give_the_oracles_rules_and_predictions(name, seed, fresh_plugins):
+    train, test = enriched(seed)
+    options = some(OPTIONS[name], seed)
+    rulelab.register(offering(train))
+    model = rulelab.fit(written(name, options | {"discretize": "offered"}), train.table)
+    assert_same(model, getattr(reference, name)(*train, **options), test)
+
+
 def drawn_with_weights(seed, **options):
     """The oracle's form of the training rows, rulelab's, and the test rows."""
     train, test = drawn(seed, **options)
@@ -119,7 +133,7 @@ def drawn_with_weights(seed, **options):
 def test_weighted_rows_give_the_oracles_rules_and_predictions(name, seed):
     train, table, test = drawn_with_weights(seed, sizes=(6, 15, 40))
     options = some(OPTIONS[name], seed)
-    text = f"{name}({', '.join(f'{option}={value}' for option, value in options.items())})"
+    text = written(name, options)
     assert_same(rulelab.fit(text, table), getattr(reference, name)(*train, **options), test)
 
 
