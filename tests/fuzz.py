@@ -1,6 +1,6 @@
 """Fuzz one of the parsers. Every input must give a result or an InputError.
 
-python tests/fuzz.py arff|scheme|rules|model|experiment [-max_total_time=600]
+python tests/fuzz.py arff|csv|json|scheme|rules|model|experiment [-max_total_time=600]
 
 It needs `pip install atheris`. A find is written to a crash-* file in the current folder.
 """
@@ -10,7 +10,7 @@ import json
 import sys
 import tempfile
 import warnings
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import rulelab
@@ -25,9 +25,12 @@ from rulelab.schemes.language import parse_grid
 ROOT = Path(__file__).parents[1]
 
 
-def try_arff(data, folder):
-    (folder / "a.arff").write_bytes(data)
-    rulelab.load(folder / "a.arff").to_pandas()
+def try_table(name, data, folder):
+    (folder / name).write_bytes(data)
+    rulelab.load(folder / name).to_pandas()
+
+
+try_arff, try_csv, try_json = (partial(try_table, f"a.{end}") for end in ("arff", "csv", "json"))
 
 
 def try_scheme(data, _):
@@ -82,6 +85,12 @@ def seeds(target):
     }
     if target == "scheme":
         return [t.encode() for t in (*schemes, *(repr(rulelab.parse(s)) for s in schemes[:-1]))]
+    if target == "csv":
+        amounts = "Orders\nday;price;at;y\n13/03/24;1.250,00 €;14:30;no\n02/03/24;NA;;yes\n"
+        return [_rows().to_pandas()[:9].to_csv().encode(), amounts.encode()]
+    if target == "json":
+        layouts = "records", "split", "columns", "index", "table"
+        return [_rows().to_pandas()[:4].to_json(orient=one).encode() for one in layouts]
     if target == "rules":
         return [str(rulelab.fit(scheme, _rows())).encode() for scheme in schemes[:2]]
     return [path.read_bytes() for path in files[target]]

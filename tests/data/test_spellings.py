@@ -227,6 +227,17 @@ def test_a_workbook_named_csv_is_called_one(name, saved):
         load(saved((CASES / name).read_bytes()))
 
 
+def test_half_an_emoji_in_json_is_an_unknown_character(saved):
+    rows = r'{"y": "a\ud83d"} {"y": "b\ud83d\ude00"} {"y": "c\\ud83d"}'
+    assert load(saved(rows, "t.jsonl")).attributes[0].labels == ("a\ufffd", "b😀", r"c\ud83d")
+
+
+def test_damaged_text_in_parquet_is_refused(saved):
+    whole = pd.DataFrame({"x": ["word", "other"], "y": ["a", "b"]}).to_parquet(compression=None)
+    with pytest.raises(InputError, match="cannot be read as Parquet"):
+        load(saved(whole.replace(b"word", b"w\xffrd"), "t.parquet"))
+
+
 def test_json_past_its_limit_or_broken_is_refused(saved, monkeypatch):
     with pytest.raises(InputError, match="line 2: this is not JSON"):
         load(saved('{"x": 1}\n{"x": }', "t.jsonl"))

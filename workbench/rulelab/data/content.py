@@ -48,7 +48,14 @@ def reading(path: Path) -> Iterator[None]:
     """Around the reading of a file: say why it failed."""
     try:
         yield
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile) as error:
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        lzma.LZMAError,
+        BadZipFile,
+        NotImplementedError,
+    ) as error:
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"{path} cannot be read: {error.strerror}.") from None
         kind = path.suffix.lower().replace("gz", "gzip").lstrip(".")

@@ -64,6 +64,7 @@ def _source(table: Any, name: str, origin: str) -> Opened:
     """A named index can be passed on with predictions, but is not learned from."""
     import pandas as pd
 
+    table.validate(full=True)
     # Whole numbers with gaps would become floats, which spoils long ids.
     frame = table.to_pandas(integer_object_nulls=True, date_as_object=False)
     described = (table.schema.pandas_metadata or {}).get("columns", [])

@@ -1,6 +1,7 @@
 """JSON and JSON Lines: an object for each row, or one of the layouts that pandas writes."""
 
 import json
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -11,13 +12,16 @@ from rulelab.data.text import LineError, as_stream, in_utf8
 from rulelab.errors import InputError
 
 MAX_JSON_BYTES = 512 << 20
+# A text that was cut short may end in half an emoji, which is no character.
+_HALF_A_PAIR = re.compile(r"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F]..))")
 
 
 def open_json(file: File, request: Request) -> Opened:
     """A file of one JSON value, or of one on each line."""
     check_bytes(file.origin, len(file.content), MAX_JSON_BYTES)
     content, notes = in_utf8(file, request)
-    values = _values(as_stream(content).read())
+    text = as_stream(content).read()
+    values = _values(_HALF_A_PAIR.sub(lambda found: "\ufffd" if found[1] else found[0], text))
     is_whole = len(values) == 1 and (file.suffix == ".json" or isinstance(values[0], list))
     rows = _rows(values[0]) if is_whole else values
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
