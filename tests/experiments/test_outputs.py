@@ -130,3 +130,17 @@ def test_a_folder_keeps_what_is_not_ours_and_loses_what_is_stale(cli, folder):
 def test_the_command_line_may_ask_for_another_way_of_testing(cli, folder):
     (folder / "e.toml").write_text("data = 'iris'\nschemes = 'cba'\nfolds = 3")
     assert "70% to train" in cli("run", folder / "e.toml", "--split", 0.7).out
+
+
+def test_an_evaluation_leads_with_its_figures_and_says_which_are_means():
+    text = str(rulelab.evaluate("cba", "ferry", folds=3))
+    marks = "=== Summary", "mean of 3 folds", "On the pooled test rows: ROC AUC", "=== Model"
+    assert sorted(marks, key=text.index) == list(marks)
+    assert "pool" not in str(rulelab.evaluate("cba", "ferry", test="ferry"))
+
+
+def test_the_class_is_named_as_for_load():
+    table = rulelab.load("ferry", target="tide")
+    assert str(rulelab.fit("cba", "ferry", target="tide")) == str(rulelab.fit("cba", table))
+    assert str(rulelab.mine("ferry", target="tide")) == str(rulelab.mine(table))
+    assert rulelab.evaluate("cba", "ferry", target="tide").classes.name == "tide"

@@ -37,35 +37,55 @@ from rulelab.writing import Location
 
 
 def fit(
-    scheme: str | Method, data: Source, *, costs: Costs = None, jobs: int | None = None
+    scheme: str | Method,
+    data: Source,
+    *,
+    target: str | None = None,
+    costs: Costs = None,
+    jobs: int | None = None,
 ) -> Model:
     """Fit a scheme on all rows, with up to `jobs` cores. By default it may use them all.
 
-    `costs` says what it costs to miss a row of each class, as {"bad": 5}, or is "balanced".
+    `target` is the class, as for `load`. `costs` says what it costs to miss a row of each class,
+    as {"bad": 5}, or is "balanced".
     """
-    method, table = parse(scheme), borrow(data)
+    method, table = parse(scheme), borrow(data, target)
     model = _fit(method, Fitter(table, costs, cores(jobs)))
     warn(note for note in model.notes if note not in table.notes)
     return model
 
 
-def mine(data: Source, *, costs: Costs = None, jobs: int | None = None, **options: Any) -> Rules:
+def mine(
+    data: Source,
+    *,
+    target: str | None = None,
+    costs: Costs = None,
+    jobs: int | None = None,
+    **options: Any,
+) -> Rules:
     """Every rule that qualifies, for every class, shortest first.
 
     The options are the miner's, such as `support`, `confidence` and `max_length`, or a slot with
     its text, such as `discretize="mdl"`.
     """
     scheme = parse_scheme(with_options(CUSTOM, options))
-    rules = Fitter(table := borrow(data), costs, cores(jobs), skip_redundant=False).mine(scheme)
+    table = borrow(data, target)
+    rules = Fitter(table, costs, cores(jobs), skip_redundant=False).mine(scheme)
     warn(note for note in rules.notes if note not in table.notes)
     return rules
 
 
 def why_not(
-    scheme: str | Method, data: Source, rule: str, *, costs: Costs = None, jobs: int | None = None
+    scheme: str | Method,
+    data: Source,
+    rule: str,
+    *,
+    target: str | None = None,
+    costs: Costs = None,
+    jobs: int | None = None,
 ) -> Fate:
     """Which stage of a scheme drops a rule, such as "IF age > 60 THEN bad", and why."""
-    fitter = Fitter(borrow(data), costs, cores(jobs), skip_redundant=False)
+    fitter = Fitter(borrow(data, target), costs, cores(jobs), skip_redundant=False)
     return fate_of(rule, parse_scheme(scheme), fitter)
 
 
@@ -73,6 +93,7 @@ def evaluate(
     scheme: str | Method,
     data: Source,
     *,
+    target: str | None = None,
     costs: Costs = None,
     positive: Label | None = None,
     jobs: int | None = None,
@@ -85,7 +106,7 @@ def evaluate(
     class whose thresholds are shown; of two classes, it is the rarer by default.
     """
     method, protocol, jobs = parse(scheme), Protocol(**testing), cores(jobs)
-    plan = protocol.plan(load(data))
+    plan = protocol.plan(load(data, target=target))
     sizes, label = plan.table.class_rows, None
     if positive is not None or (sizes > 0).sum() == 2:
         label = class_of_interest(positive, plan.table.class_attribute, sizes)

@@ -14,7 +14,7 @@ from typing import Annotated
 
 import typer
 
-from rulelab.cli import authoring, experiments, exploring, models
+from rulelab.cli import authoring, experiments, exploring, exporting, models, predicting
 from rulelab.cli.output import tell
 from rulelab.errors import InputError, PluginError
 from rulelab.notes import FitWarning
@@ -26,8 +26,8 @@ COMMANDS = (
     experiments.run,
     models.train,
     models.show,
-    models.predict,
-    models.export,
+    predicting.predict,
+    exporting.export,
     models.why_not,
     exploring.mine,
     exploring.info,

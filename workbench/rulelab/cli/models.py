@@ -1,4 +1,4 @@
-"""The commands that make and use a saved model."""
+"""The commands that make a model, and look into it."""
 
 from functools import partial
 from typing import Annotated
@@ -14,6 +14,8 @@ from rulelab.cli.options import (
     Jobs,
     Json,
     Loading,
+    ModelFile,
+    Output,
     Plugins,
     Positive,
     Reading,
@@ -32,12 +34,7 @@ from rulelab.reports.layout import percent
 from rulelab.schemes.language import parse
 from rulelab.schemes.scheme import files_of
 from rulelab.text import counted, quote
-from rulelab.writing import check_output, write_atomically
-
-ModelFile = Annotated[str, Argument(metavar="MODEL", help="A file that `train` wrote.")]
-Output = Annotated[
-    str | None, Option("--output", "-o", metavar="FILE", help="Write here, and do not print.")
-]
+from rulelab.writing import check_output
 
 
 @grouped
@@ -128,52 +125,6 @@ def show(
     if table is not None:
         unweighted = unweighted_rows(table, loaded.level.rules.weight_column)
         tell_notes([*table.notes, *loaded.remarks(table), *unweighted])
-
-
-@grouped
-def predict(
-    model: ModelFile,
-    data: Data,
-    *,
-    explain: Annotated[bool, Option("--explain", help="Add the rules behind each row.")] = False,
-    without: Annotated[
-        list[int] | None, Option(metavar="N", help="Switch off the Nth rule. Repeatable.")
-    ] = None,
-    output: Output = None,
-    reading: Reading,
-    plugins: Plugins,
-) -> None:
-    """Add predictions and probabilities to rows, as CSV or in the format of -o."""
-    from rulelab.reports.predictions import predictions
-    from rulelab.reports.table_files import as_csv, writer_for
-
-    if output is not None:
-        check_output(output, [model, data, *(plugins.plugin or ())])
-        write = writer_for(output)
-    loaded = load_model(model).without_rules(without or ())
-    columns, notes = predictions(loaded, data, explain, reading.options)
-    if output is None:
-        emit(as_csv(columns))
-    else:
-        write_atomically(output, write(columns))
-    tell_notes(notes)
-
-
-@grouped
-def export(
-    model: ModelFile,
-    *,
-    to: Annotated[str, Option(metavar="FORMAT", help="csv, sql, pmml or a plugin's.")],
-    table: Annotated[
-        str | None, Option(metavar="NAME", help="The table that SQL reads.  [default: data]")
-    ] = None,
-    output: Output = None,
-    plugins: Plugins,
-) -> None:
-    """Write the rules as CSV, or the classifier as SQL or PMML."""
-    if output is not None:
-        check_output(output, [model, *(plugins.plugin or ())])
-    emit(rulelab.export(load_model(model), to, table=table), output)
 
 
 @grouped

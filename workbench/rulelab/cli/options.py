@@ -26,6 +26,10 @@ Out = Annotated[
 SchemeText = Annotated[
     str, Option("--scheme", "-s", metavar="SCHEME", help="Such as cmar or 'cba(support=0.02)'.")
 ]
+ModelFile = Annotated[str, Argument(metavar="MODEL", help="A file that `train` wrote.")]
+Output = Annotated[
+    str | None, Option("--output", "-o", metavar="FILE", help="Write here, and do not print.")
+]
 Jobs = Annotated[int | None, Option(metavar="N", help="The cores to use.  [default: all]")]
 Positive = Annotated[
     str | None, Option(metavar="LABEL", help="The class of interest.  [default: the rarest]")

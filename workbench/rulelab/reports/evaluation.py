@@ -74,14 +74,14 @@ class Evaluation(Result):
             heading.append(("Weights", f"test rows are weighted{by}; the mean row weighs 1"))
         model = f"=== Model, from all rows ===\n{self.model}" if self.model else ""
         grids = (f"=== {grid.title} ===\n{grid.body()}" for grid in self.grids())
-        return sections(columns(heading, left=2), model, *grids)
+        return sections(columns(heading, left=2), *grids, model)
 
     def grids(self) -> list[Grid]:
-        """The report's tables."""
+        """The report's tables, the summary first."""
         grids = [self._summary(), self._by_class(), self._matrix()]
-        if self.model:
-            grids = [self._stages(self.model), grids[0], self._kinds(), *grids[1:]]
-        return grids if self.positive is None else [*grids, self._thresholds(self.positive)]
+        if self.positive is not None:
+            grids.append(self._thresholds(self.positive))
+        return [*grids, self._kinds(), self._stages(self.model)] if self.model else grids
 
     def as_json(self) -> dict[str, Any]:
         """The figures as plain data."""
@@ -109,6 +109,10 @@ class Evaluation(Result):
     def _unit(self) -> str:
         return "weight" if self.plan.tested.is_weighted else "rows"
 
+    @property
+    def _rows(self) -> str:
+        return "pooled test rows" if len(self.trials) > 1 else "test rows"
+
     def _stages(self, model: Model) -> Grid:
         of_folds = [trial.figures.stages for trial in self.trials if trial.figures]
         names = [stage.name for stage in model.stages]
@@ -131,7 +135,12 @@ class Evaluation(Result):
         }
         if (self.costs != 1).any():
             figures["Mean cost"] = figure(self["cost"])
-        return Grid("Summary", ["held-out rows", "value"], [list(pair) for pair in figures.items()])
+        rows = [list(pair) for pair in figures.items()]
+        if len(self.trials) == 1:
+            return Grid("Summary", ["held-out rows", "value"], rows)
+        pooled = "The other tables pool the rows of all folds, so their figures may differ."
+        header = ["held-out rows", f"mean of {len(self.trials)} folds"]
+        return Grid("Summary", header, rows, remarks=(pooled,))
 
     def _kinds(self) -> Grid:
         tested, right = self.confusion.sum(), self.confusion.trace()
@@ -140,7 +149,8 @@ class Evaluation(Result):
             [kind, amount(rows), percent(rows, tested), amount(right), percent(right, rows)]
             for kind, (rows, right) in kinds.items()
         ]
-        return Grid("By kind of row", ["test rows", self._unit, "share", "right", "accuracy"], rows)
+        header = [self._rows, self._unit, "share", "right", "accuracy"]
+        return Grid("By kind of row", header, rows)
 
     def _by_class(self) -> Grid:
         sizes, figures = self.confusion.sum(axis=1), per_class(self.confusion).values()
@@ -178,7 +188,10 @@ class Evaluation(Result):
             [f"{threshold:.2f}", figure(precision), figure(recall), percent(flagged)]
             for threshold, precision, recall, flagged in map(curve.at, THRESHOLDS)
         ]
-        areas = f"ROC AUC {figure(curve.auc)}, average precision {figure(curve.average_precision)}."
+        areas = (
+            f"On the {self._rows}: ROC AUC {figure(curve.auc)},"
+            f" average precision {figure(curve.average_precision)}."
+        )
         return Grid(
             f"Thresholds for {quote(self.classes.texts[label])}",
             ["probability from", "precision", "recall", "flagged"],

@@ -98,11 +98,13 @@ class ClassifyView:
         with self._main.clear():
             with widgets.panel(f"{evaluation.scheme} on {evaluation.data}"):
                 widgets.hint(f"Predicting {evaluation.classes.name}. Test: {evaluation.protocol}.")
-                summary, *grids = sorted(evaluation.grids(), key=lambda one: one.title != "Summary")
+                summary, *grids = evaluation.grids()
                 widgets.figures(
                     {row[0]: row[1] for row in summary.rows}
                     | {"Rules": figure(evaluation.rules, 1)}
                 )
+                if summary.remarks:
+                    widgets.hint(f"Each is the {summary.header[1]}. {summary.remarks[0]}")
                 if run.testing.get("test") == run.data.source:
                     ui.label("These are the training rows, which flatter a model.").classes(
                         "warning"
