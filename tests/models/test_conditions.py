@@ -57,7 +57,7 @@ MEANINGS = {
     "note has late": lambda f: has(f.note, r"(?i)\blate\b"),
     "note has éclat": lambda f: has(f.note, "ÉCLAT"),
     "month(day) in (Feb, Dec)": lambda f: f.day.dt.month.isin([2, 12]),
-    "weekday(day) >= Sat": lambda f: f.day.dt.weekday >= 5,
+    "weekday(day) >= Sat": lambda f: f.day.dt.day_of_week >= 5,
     "3 <= hour(day) <= 9": lambda f: f.day.dt.hour.between(3, 9),
 }
 

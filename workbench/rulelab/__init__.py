@@ -81,7 +81,7 @@ from rulelab.ties import TOLERANCE, slack
 
 # No plugin needs these in order to register, so they load on use and `rulelab --help` stays quick.
 _ON_USE = {
-    "api": "compare evaluate fit mine why_not",
+    "api": "compare evaluate fit mine validate why_not",
     "data.load": "load",
     "experiments.protocols": "Protocol",
     "experiments.results": "Result",
@@ -92,10 +92,11 @@ _ON_USE = {
     "reports.evaluation": "Evaluation",
     "reports.folder": "check_folder",
     "reports.grids": "Grid",
+    "reports.validation": "Validation",
 }
 
 if TYPE_CHECKING:
-    from rulelab.api import compare, evaluate, fit, mine, why_not
+    from rulelab.api import compare, evaluate, fit, mine, validate, why_not
     from rulelab.data.load import load
     from rulelab.experiments.protocols import Protocol
     from rulelab.experiments.results import Result
@@ -106,6 +107,7 @@ if TYPE_CHECKING:
     from rulelab.reports.evaluation import Evaluation
     from rulelab.reports.folder import check_folder
     from rulelab.reports.grids import Grid
+    from rulelab.reports.validation import Validation
 else:
     _HOMES = {name: module for module, names in _ON_USE.items() for name in names.split()}
 

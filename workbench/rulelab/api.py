@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from rulelab import defaults
 from rulelab.arrays import Ints
-from rulelab.data.attribute import Label
-from rulelab.data.load import Source, borrow, load
+from rulelab.data.attribute import Attribute, Label
+from rulelab.data.load import FileOptions, Source, borrow, load
 from rulelab.data.table import Table
+from rulelab.data.weighted import unweighted_rows
 from rulelab.errors import InputError, PluginError, suggest
 from rulelab.experiments.learners import as_learner
 from rulelab.experiments.metrics import metric_named
@@ -24,15 +26,18 @@ from rulelab.models.costs import Costs, class_costs, class_of_interest
 from rulelab.models.fitting import Fitter
 from rulelab.models.model import Model
 from rulelab.models.why_not import Fate, fate_of
-from rulelab.notes import warn
+from rulelab.notes import Note, warn
 from rulelab.reports.comparison import Comparison
 from rulelab.reports.evaluation import Evaluation
 from rulelab.reports.folder import check_folder
+from rulelab.reports.validation import Validation
 from rulelab.rules.rules import Rules
 from rulelab.schemes.components import Learner
 from rulelab.schemes.language import parse, parse_grid, parse_scheme, with_options
 from rulelab.schemes.scheme import CUSTOM, Method, Tuning
 from rulelab.threads import cores
+from rulelab.validation.findings import Findings
+from rulelab.validation.groups import Groups
 from rulelab.writing import Location
 
 
@@ -171,10 +176,40 @@ def compare(
     return comparison
 
 
+def validate(
+    model: Model,
+    data: Source,
+    *,
+    by: str | None = None,
+    positive: Label | None = None,
+    progress: Progress | None = None,
+    **reading: Unpack[FileOptions],
+) -> Validation:
+    """Hold a model against new rows: their drift and, if they have outcomes, its figures.
+
+    `by` adds the results by a column. `positive` is the class of the gains and the calibration,
+    by default that of the model's threshold or else the rarest.
+    """
+    label, groups = model.class_of_interest(positive), None
+    also = [] if by is None else [Attribute(by, "nominal")]
+    batches = partial(model.batches, data, with_class=True, also=also, **reading)
+    if by is not None:
+        groups = Groups.of(batches(), by)
+    findings, name, notes = Findings(model, label, groups), "", dict[Note, None]()
+    for table in batches():
+        findings.add(table)
+        unweighted = unweighted_rows(table, model.level.rules.weight_column)
+        name, notes = table.name, notes | dict.fromkeys([*table.notes, *unweighted])
+    if not findings.outcomes.rows:
+        raise InputError(f"{name} has no rows.")
+    return Validation(name, findings, tuple(notes))
+
+
 def _fit(method: Method, fitter: Fitter, groups: Ints | None = None) -> Model:
     if isinstance(method, Learner):
         raise InputError(f"{method.name} gives no rule model. It can be compared and evaluated.")
-    return fit_tuned(method, fitter, groups) if isinstance(method, Tuning) else fitter.fit(method)
+    model = fit_tuned(method, fitter, groups) if isinstance(method, Tuning) else fitter.fit(method)
+    return model.profiled(fitter.prepared)
 
 
 def _by_label(schemes: Any) -> dict[str, Method]:

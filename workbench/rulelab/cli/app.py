@@ -14,7 +14,7 @@ from typing import Annotated
 
 import typer
 
-from rulelab.cli import authoring, experiments, exploring, exporting, models, predicting
+from rulelab.cli import authoring, experiments, exploring, exporting, models, predicting, validating
 from rulelab.cli.output import tell
 from rulelab.errors import InputError, PluginError
 from rulelab.notes import FitWarning
@@ -27,6 +27,7 @@ COMMANDS = (
     models.train,
     models.show,
     predicting.predict,
+    validating.validate,
     exporting.export,
     models.why_not,
     exploring.mine,

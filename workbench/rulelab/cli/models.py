@@ -92,7 +92,7 @@ def _auc(table: Table, classes: Attribute, decisions: Decisions, label: int) -> 
     made = Predictions(
         rows, table.row_weights, actual, decisions.label, decisions.probabilities, nowhere
     )
-    return Curve(made, label).auc
+    return Curve.of(made, label).auc
 
 
 @grouped

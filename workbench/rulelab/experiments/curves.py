@@ -1,5 +1,6 @@
 """How well probabilities tell a class from the rest, at every threshold."""
 
+from dataclasses import dataclass
 from math import nan
 from typing import NamedTuple
 
@@ -22,14 +23,20 @@ class OperatingPoint(NamedTuple):
     """The share of all rows."""
 
 
+@dataclass(frozen=True, eq=False)
 class Curve:
     """The rows of a class, and the others, that are flagged at each distinct probability."""
 
-    def __init__(self, made: Predictions, label: int) -> None:
+    thresholds: Floats
+    hits: Floats
+    flagged: Floats
+
+    @classmethod
+    def of(cls, made: Predictions, label: int) -> "Curve":
         values, position = np.unique(-made.probabilities[:, label], return_inverse=True)
-        self.thresholds: Floats = -values
-        self.hits = np.bincount(position, made.weights * (made.actual == label)).cumsum()
-        self.flagged = np.bincount(position, made.weights).cumsum()
+        sums = made.weights * (made.actual == label), made.weights
+        hits, flagged = (np.bincount(position, part).cumsum(dtype=float) for part in sums)
+        return cls(-values, hits, flagged)
 
     @property
     def auc(self) -> float:
@@ -59,5 +66,5 @@ def mean_auc(made: Predictions) -> float:
     if len(present) < 2:
         return nan
     if made.probabilities.shape[1] == 2:
-        return Curve(made, 1).auc
-    return float(sum(Curve(made, label).auc * sizes[label] for label in present) / sizes.sum())
+        return Curve.of(made, 1).auc
+    return float(sum(Curve.of(made, label).auc * sizes[label] for label in present) / sizes.sum())

@@ -19,7 +19,7 @@ from rulelab.models.decisions import Decisions, Evidence
 from rulelab.rules.matches import Matches
 from rulelab.rules.rules import Rules
 from rulelab.text import quote
-from rulelab.ties import TOLERANCE, first_highest
+from rulelab.ties import TOLERANCE, first_highest, slack
 
 
 class Decider(ABC):
@@ -34,6 +34,13 @@ class Decider(ABC):
         matched = matches.matrix()
         decided = matched & ~self.decide(matches).by_default[:, None]
         return [Evidence(matches.rules, np.arange(len(matches)), matched, decided)]
+
+    def overturning(self, matches: Matches) -> Mask | None:
+        """Rows x rules: whether a rule's match would have given its class in place of another.
+
+        None means that it cannot say.
+        """
+        return None
 
     def describe(self) -> str:
         """One sentence on how it decides, for the head of a printed model."""
@@ -91,6 +98,13 @@ class FirstMatch(Decider):
         decided = self._first(matches)[:, None] == np.arange(len(matches.rules))
         return [Evidence(matches.rules, np.arange(len(matches)), matches.matrix(), decided)]
 
+    def overturning(self, matches: Matches) -> Mask:
+        rules, first = matches.rules, self._first(matches)
+        rank = np.arange(len(rules)) if self.order is None else self.order.argsort()
+        earlier = rank < np.append(rank, len(rules))[first, None]
+        able: Mask = earlier & (rules.label != np.append(rules.label, rules.default)[first, None])
+        return able
+
     def describe(self) -> str:
         return f"The {self.order_name} matching rule decides."
 
@@ -127,8 +141,25 @@ class Aggregate(Decider):
         rules, matched, scores = matches.rules, matches.matrix(), self._scores(matches)
         decisions = Decisions.from_scores(rules, scores)
         voted = matches.voters(self.weights, self.best, self.gap)
-        voted &= (rules.label == decisions.label[:, None]) & ~decisions.by_default[:, None]
-        return [Evidence(rules, np.arange(len(matches)), matched, voted, self.weights, scores)]
+        won = voted & (rules.label == decisions.label[:, None]) & ~decisions.by_default[:, None]
+        rows, averaged = np.arange(len(matches)), self.combine == "mean"
+        return [Evidence(rules, rows, matched, won, self.weights, scores, voted, averaged)]
+
+    def overturning(self, matches: Matches) -> Mask | None:
+        if self.gap is not None:
+            return None
+        rules, scores = matches.rules, self._scores(matches)
+        sums, voters = (one[:, rules.label] for one in matches.tally(self.weights, self.best))
+        if self.best is None:
+            sums, voters = sums + self.weights, voters + 1
+        else:
+            staying = matches.tally(self.weights, self.best - 1)[0] * (self.best > 1)
+            sums = np.maximum(sums, staying[:, rules.label] + self.weights)
+            voters = np.minimum(voters + 1, self.best)
+        highest = scores.max(axis=1, keepdims=True)
+        wins = (sums / voters if self.combine == "mean" else sums) > highest + slack(highest)
+        able: Mask = wins & (rules.label != Decisions.from_scores(rules, scores).label[:, None])
+        return able
 
     def describe(self) -> str:
         which = {None: "matching rules", 1: "best matching rule"}

@@ -90,6 +90,10 @@ class Evidence:
     """What each rule adds to its class's score."""
     scores: Floats | None = None
     """Those rows x classes."""
+    voted: Mask | None = None
+    """Those rows x rules: whether the rule's weight is in its class's score."""
+    averaged: bool = False
+    """Whether a score is the mean of those weights, and not their sum."""
 
 
 # On a few columns, numpy's own reductions along rows are many times slower than these.

@@ -146,6 +146,13 @@ class ModelRules:
     def __repr__(self) -> str:
         return "\n".join(line for level in self.described() for line in level.lines())
 
+    def _repr_html_(self) -> str:
+        from rulelab import notebook
+
+        first = self.described()[0]
+        title = f"{counted(len(self), 'rule')}. {first.summary} {first.base or first.default}"
+        return notebook.table(title, self.as_columns(), len(self))
+
     def described(self) -> list[LevelDescription]:
         """Each level, with the words for its rules."""
         return describe(self.model.levels)

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from math import fsum
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rulelab.data.attribute import Label, label_text
-from rulelab.models.deciders import FirstMatch, Level
+from rulelab.data.table import Table
+from rulelab.models.deciders import Cutoff, FirstMatch, Level, Points
 from rulelab.models.decisions import Evidence
 from rulelab.models.description import LevelDescription, describe
-from rulelab.rules.matches import Matches
-from rulelab.text import quote
+from rulelab.models.near_misses import near_misses
+from rulelab.models.state import ModelState
+from rulelab.text import counted, listed, quote
+from rulelab.ties import slack
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +34,8 @@ class MatchedRule:
     label: Label
     weight: float | None = None
     """Its weight in a vote."""
+    points: tuple[float, ...] = ()
+    """What it gives to each class, in a scorecard."""
 
     def __str__(self) -> str:
         return self.text if self.weight is None else f"{self.text}  weight {self.weight:.4g}"
@@ -51,6 +57,16 @@ class Explanation:
     """Each class's total, where rules vote or add points."""
     base: str = ""
     """The default class where it decided, or the points from which every row starts."""
+    voters: list[MatchedRule] = field(default_factory=list)
+    """The rules, of any class, whose weights make the scores of a vote."""
+    averaged: bool = False
+    """Whether a vote's score is the mean of its weights, and not their sum."""
+    nearest: MatchedRule | None = None
+    """In a list or a vote, the rule that came nearest to deciding otherwise."""
+    unmet: tuple[str, ...] = ()
+    """The conditions of that rule which the row fails."""
+    tie: str = ""
+    """Which classes tied, and how that was broken."""
 
     @property
     def reason(self) -> str:
@@ -67,10 +83,26 @@ class Explanation:
         ]
         if self.scores:
             scores = (f"{_named(label)} {score:.6g}" for label, score in self.scores.items())
-            lines.append(f"Scores: {', '.join(scores)}")
+            lines += [f"Scores: {', '.join(scores)}", *self._workings()]
+        if self.tie:
+            lines.append(self.tie)
         if others := [rule for rule in self.matched if rule not in self.decided]:
             lines += ["Also matched:", *(f"  {rule}" for rule in others)]
+        if self.nearest:
+            lines.append(f"With {' AND '.join(self.unmet)}, this would have decided otherwise:")
+            lines.append(f"  {self.nearest}")
         return "\n".join(lines)
+
+    def _workings(self) -> Iterator[str]:
+        """How each score that has several terms is made of them."""
+        for at, (label, score) in enumerate(self.scores.items()):
+            terms = [rule.weight or 0.0 for rule in self.voters if rule.label == label]
+            if points := [one.points[at] for one in self.decided if one.points and one.points[at]]:
+                terms = [round(score - fsum(points), 10) + 0.0, *points]
+            if len(terms) > 1:
+                added = " + ".join(f"{term:.6g}" for term in terms).replace("+ -", "- ")
+                made = f"({added}) / {len(terms)}" if self.averaged else added
+                yield f"  {_named(label)}: {made} = {score:.6g}"
 
 
 class Explanations(list[Explanation]):
@@ -78,6 +110,18 @@ class Explanations(list[Explanation]):
 
     def __repr__(self) -> str:
         return "\n\n".join(f"Row {row}: {one}" for row, one in enumerate(self, 1))
+
+    def _repr_html_(self) -> str:
+        from rulelab import notebook
+
+        shown = Explanations(self[: notebook.MOST_ROWS])
+        columns = {
+            "prediction": [one.prediction for one in shown],
+            "probability": [one.probabilities[one.prediction] for one in shown],
+            "explanation": [one.reason for one in shown],
+            "nearest rule otherwise": [str(one.nearest or "") for one in shown],
+        }
+        return notebook.table(counted(len(self), "explanation"), columns, len(self))
 
     def as_columns(self) -> dict[str, list[object]]:
         """What a table of explanations shows beside the prediction, by column."""
@@ -100,8 +144,9 @@ class Explanations(list[Explanation]):
         return pd.DataFrame({"prediction": [one.prediction for one in self]} | self.as_columns())
 
 
-def explain(levels: Sequence[Level], matches: Matches) -> list[Explanation]:
-    """The explanations of a model with these levels, for the rows that its first was laid on."""
+def explain(model: ModelState, table: Table) -> list[Explanation]:
+    """The explanations for rows that the model has read."""
+    levels, matches = model.levels, model.laid_on(table)
     decider, labels = levels[0].decider, matches.rules.classes.labels
     decisions = decider.decide(matches)
     parts = (
@@ -114,15 +159,27 @@ def explain(levels: Sequence[Level], matches: Matches) -> list[Explanation]:
         for label, chances, by_default in zip(*parts, strict=True)
     ]
     stored = dict(zip((level.rules for level in levels), describe(levels), strict=True))
+    nearest, failing = near_misses(decider, matches, table)
     for evidence in decider.evidence(matches):
         described = stored.get(evidence.rules)
         level = described.number if described else len(levels) + 1
-        rules = _in_words(evidence, level, described)
+        card = levels[level - 1].decider.scorecard if described else None
+        rules = _in_words(evidence, level, described, card)
         rows = [explanations[row] for row in evidence.rows.tolist()]
         for row, rule in _pairs(evidence.matched):
             rows[row].matched.append(rules[rule])
         for row, rule in _pairs(evidence.decided):
             rows[row].decided.append(rules[rule])
+        if evidence.rules is matches.rules:
+            texts = [str(condition) for condition in matches.rules.items.conditions]
+            antecedents, missed = matches.rules.antecedents.tolist(), nearest.tolist()
+            for row, place in _pairs(failing):
+                explanations[row].nearest = rules[missed[row]]
+                explanations[row].unmet += (texts[antecedents[missed[row]][place]],)
+        if evidence.voted is not None:
+            for row, rule in _pairs(evidence.voted):
+                rows[row].voters.append(rules[rule])
+        ties = {} if isinstance(decider, Cutoff) else _ties(evidence, card)
         for at, one in enumerate(rows):
             if (one.decided and one.decided[-1].level == level) or (one.by_default and level == 1):
                 one.level = level
@@ -130,16 +187,37 @@ def explain(levels: Sequence[Level], matches: Matches) -> list[Explanation]:
                     one.base = described.base or (described.default if one.by_default else "")
                 if evidence.scores is not None:
                     one.scores = dict(zip(labels, evidence.scores[at].tolist(), strict=True))
+                    one.averaged, one.tie = evidence.averaged, ties.get(at, "")
     return explanations
 
 
-def _in_words(evidence: Evidence, level: int, stored: LevelDescription | None) -> list[MatchedRule]:
+def _ties(evidence: Evidence, card: Points | None) -> dict[int, str]:
+    """A sentence for each of the rows on which several classes were as good as the winner."""
+    if evidence.scores is None:
+        return {}
+    rules = evidence.rules
+    merits = evidence.scores + np.log(rules.costs) if card else evidence.scores
+    highest = merits.max(axis=1, keepdims=True)
+    tied = (merits >= highest - slack(highest)) & (bool(card) | (highest > 0))
+    rows = np.flatnonzero(tied.sum(axis=1) > 1)
+    costed = ", given the costs" if card and (rules.costs != 1).any() else ""
+    return {
+        row: f"{listed([rules.classes.texts[at] for at in np.flatnonzero(tied[row])])}"
+        f" tie{costed}, and the first in the order of the classes wins."
+        for row in rows.tolist()
+    }
+
+
+def _in_words(
+    evidence: Evidence, level: int, stored: LevelDescription | None, card: Points | None
+) -> list[MatchedRule]:
     """The rules of some evidence. Those that the model does not store were learned for the rows."""
     rules = (stored or describe([Level(evidence.rules, FirstMatch())])[0]).rules
     weights = [None] * len(rules) if evidence.weights is None else evidence.weights.tolist()
+    points = [()] * len(rules) if card is None else [*map(tuple, card.points.tolist())]
     return [
-        MatchedRule(rule.number if stored else None, level, rule.text, rule.label, weight)
-        for rule, weight in zip(rules, weights, strict=True)
+        MatchedRule(rule.number if stored else None, level, rule.text, rule.label, weight, own)
+        for rule, weight, own in zip(rules, weights, points, strict=True)
     ]
 
 

@@ -45,6 +45,13 @@ class Fitter:
             raise scheme.resolve.fault(f"its decider reads {listed(read)}, in spite of forbid=")
         return replace(model, label_counts=count_labels(context.training.source, model.attributes))
 
+    @property
+    def prepared(self) -> Table:
+        """The rows that the last fit learned from."""
+        self.cache.restart()
+        table: Table = self.cache.step("prepare", self._prepare)[0]
+        return table
+
     def mine(self, scheme: Scheme) -> Rules:
         """Every rule that a scheme's miner finds."""
         context, notes, _ = self.begin(scheme)

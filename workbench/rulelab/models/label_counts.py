@@ -28,8 +28,16 @@ class LabelCounts:
 
     def knows(self, text: str, caseless: bool) -> bool:
         """Whether some training row had this label, however it was written."""
-        forms = {text, text.removeprefix("'"), *map(str, aliases_of(text, caseless))}
-        return any(form in self.named or _hash(form, self.salt) in self.hashed for form in forms)
+        return self.key_of(text, caseless) is not None
+
+    def key_of(self, text: str, caseless: bool) -> str | None:
+        """The key in `named` or `hashed` under which a label is counted, if it is."""
+        for form in text, text.removeprefix("'"), *map(str, aliases_of(text, caseless)):
+            if form in self.named:
+                return form
+            if (hashed := _hash(form, self.salt)) in self.hashed:
+                return hashed
+        return None
 
     def naming_only(self, texts: Collection[str]) -> LabelCounts:
         """The same counts, with every other label hashed."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields, replace
 from numbers import Real
@@ -10,16 +10,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rulelab.arrays import Array, Floats
+from rulelab.arrays import Array, Floats, Ints
 from rulelab.data.attribute import Label, label_array
+from rulelab.data.cells import Loose
+from rulelab.data.conform import values_of
 from rulelab.data.table import Table
 from rulelab.errors import InputError, blaming
+from rulelab.models.contributions import Shapley, importance, joint_shares
 from rulelab.models.costs import class_of_interest
 from rulelab.models.deciders import Cutoff, Decider, Level
 from rulelab.models.decisions import Decisions
 from rulelab.models.description import ModelRules, model_text
 from rulelab.models.explanations import Explanations, explain
 from rulelab.models.new_rows import unfamiliar
+from rulelab.models.profile import Histogram, Profile, score_of
+from rulelab.models.reasons import in_words, ranked_columns
 from rulelab.models.state import ModelState
 from rulelab.notes import Note, warn
 from rulelab.rules.matches import Matches
@@ -27,9 +32,13 @@ from rulelab.text import counted
 from rulelab.writing import Location, write_atomically
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from rulelab.data.load import Source
 
-CELLS_EXPLAINED_AT_ONCE = 1 << 24
+CELLS_AT_ONCE = 1 << 22
+MOST_REASONS = 100
+AVERAGE = "(average)"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,10 +76,85 @@ class Model(ModelState):
     def explain(self, data: Source) -> Explanations:
         """For each row: the rules that matched, and those that decided."""
         table = self._checked(data)
-        step = max(1, CELLS_EXPLAINED_AT_ONCE // (self.n_rules + 1))
-        pieces = (self.laid_on(table[at : at + step]) for at in range(0, len(table), step))
         with _blaming(self.level.decider):
-            return Explanations(one for piece in pieces for one in explain(self.levels, piece))
+            return Explanations(
+                one for piece in self._pieces(table) for one in explain(self, piece)
+            )
+
+    def contributions(self, data: Source, label: Label | None = None) -> pd.DataFrame:
+        """What each attribute adds to a scorecard's score, against the average training row.
+
+        With the last column, which has that average, a row adds up to the score of `label`. Of two
+        classes that is its log odds, and `label` is by default the class of the points. Of more, it
+        is by default each row's predicted class.
+        """
+        import pandas as pd
+
+        shapley, table, n_classes = Shapley.of(self), self._checked(data), len(self.classes)
+        if label is None and n_classes > 2:
+            labels = self.decide(self.laid_on(table)).label
+        else:
+            own = shapley.card.scale if label is None else None
+            labels = np.full(len(table), self.class_of_interest(label) if own is None else own)
+        contrast = np.eye(n_classes)[labels]
+        added, average = shapley(table, 2 * contrast - 1 if n_classes == 2 else contrast)
+        names = [*(attribute.name for attribute in self.attributes), AVERAGE]
+        return pd.DataFrame(np.vstack([added, average]).T, columns=names)
+
+    def reasons(self, table: Table, n: int) -> dict[str, Loose]:
+        """The columns `reason_1` to `reason_n`, for rows that `read` gave."""
+        if not 1 <= n <= MOST_REASONS:
+            raise InputError(f"The number of reasons must be from 1 to {MOST_REASONS}, not {n}.")
+        ranked: list[Ints] = [np.empty((n, 0), np.int32)]
+        for piece in self._pieces(table):
+            made = self.decide(self.laid_on(piece))
+            with _blaming(self.level.decider):
+                ranked.append(ranked_columns(self, piece, made, n))
+        places = enumerate(np.hstack(ranked), 1)
+        return {f"reason_{at}": in_words(self, table, columns) for at, columns in places}
+
+    def importance(self) -> pd.Series:
+        """Each attribute's share of what the rules do, from the highest down.
+
+        A rule's worth is shared equally among its attributes. In a scorecard that is how far its
+        points move the average training row, and otherwise the training rows that it gets right.
+        """
+        import pandas as pd
+
+        return pd.Series(importance(self), name="importance", dtype=float)
+
+    def class_of_interest(self, label: Label | None = None) -> int:
+        """The position of the class named, or else of a threshold's, or else of the rarest."""
+        rules, decider = self.level.rules, self.level.decider
+        if label is None and isinstance(decider, Cutoff):
+            return decider.label
+        return class_of_interest(label, rules.classes, rules.class_sizes)
+
+    def profiled(self, table: Table) -> Model:
+        """The model, with a profile of the rows that it was fitted on."""
+        values = {
+            attribute.name: Histogram.of_deciles(values_of(table, attribute))
+            for attribute in self.attributes
+            if attribute.kind != "nominal"
+        }
+        scores = None
+        # Such a model would learn anew for each of its training rows.
+        if not self.keeps_rows:
+            step = CELLS_AT_ONCE // len(self.classes) + 1
+            pieces = (self.laid_on(table[at : at + step]) for at in range(0, len(table), step))
+            each = [score_of(self.decide(piece).probabilities) for piece in pieces]
+            scores = Histogram.of_deciles(np.concatenate(each))
+        return replace(self, profile=Profile(scores, values, joint_shares(self.level, table)))
+
+    def _pieces(self, table: Table) -> Iterator[Table]:
+        """So few rows at a time that a matrix of rows x rules is small."""
+        step = max(1, CELLS_AT_ONCE // (self.n_rules + 8 * len(self.classes) + 64))
+        return (table[at : at + step] for at in range(0, len(table), step))
+
+    def _repr_html_(self) -> str:
+        from rulelab import notebook
+
+        return self.rules._repr_html_() + notebook.bars(importance(self))
 
     def remarks(self, table: Table) -> list[Note]:
         """What is unfamiliar in rows that `read` gave."""
@@ -119,7 +203,8 @@ class Model(ModelState):
             return self
         rules = [level.rules for level in self.levels]
         masks = np.split(kept, np.cumsum([len(one) for one in rules])[:-1])
-        return replace(self, level=self.level.keeping(dict(zip(rules, masks, strict=True))))
+        level = self.level.keeping(dict(zip(rules, masks, strict=True)))
+        return replace(self, level=level, profile=replace(self.profile, scores=None))
 
     def to_json(self) -> str:
         """The text of the model's file."""

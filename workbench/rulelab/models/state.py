@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Unpack
@@ -14,6 +14,7 @@ from rulelab.data.source import Request
 from rulelab.data.table import Table
 from rulelab.models.deciders import Level
 from rulelab.models.label_counts import LabelCounts, with_only
+from rulelab.models.profile import Profile
 from rulelab.notes import Note
 from rulelab.rules.items import Items
 from rulelab.rules.matches import Matches
@@ -44,6 +45,7 @@ class ModelState:
     """The cost of missing each class, unless all are 1."""
     label_counts: Mapping[str, LabelCounts] = field(default_factory=dict)
     """For each nominal attribute of the rules, how many training rows had each label."""
+    profile: Profile = field(default_factory=Profile)
 
     @property
     def levels(self) -> tuple[Level, ...]:
@@ -59,6 +61,11 @@ class ModelState:
             if more:
                 found[known.name] = replace(known, labels=(*known.labels, *more))
         return tuple(found.values())
+
+    @property
+    def keeps_rows(self) -> bool:
+        """Whether it holds training rows, from which it learns as it predicts."""
+        return any(isinstance(part, Table) for part in _parts(self.level))
 
     @cached_property
     def disclosed(self) -> tuple[Attribute, ...]:
@@ -86,6 +93,25 @@ class ModelState:
                 data, [*like, rules.classes], rules.weight_column, Request(options)
             )
         return open_like(data, like, Request(options, every_row=True)).like(like)
+
+    def batches(
+        self,
+        data: Source,
+        with_class: bool = False,
+        also: Sequence[Attribute] = (),
+        **options: Unpack[FileOptions],
+    ) -> Iterator[Table]:
+        """What `read` gives, with `also` some further columns, and the class if it is there."""
+        from rulelab.data.load import open_like
+        from rulelab.data.weighted import weight_attributes, with_weights
+
+        classes, column = self.level.rules.classes, self.level.rules.weight_column
+        like = [*{one.name: one for one in (*also, *self.attributes)}.values()]
+        optional = [classes, *weight_attributes(column)] * with_class
+        opened = open_like(data, like, Request(options), also=optional)
+        if with_class and opened.has(classes):
+            like = [*(one for one in like if one.name != classes.name), classes]
+        yield with_weights(opened.like(like), data, opened, column if with_class else None)
 
     def laid_on(self, table: Table) -> Matches:
         """The first level's rules, laid against rows that `read` gave."""

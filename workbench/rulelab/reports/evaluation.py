@@ -52,13 +52,22 @@ class Evaluation(Result):
 
     def curve(self, label: int) -> Curve:
         """A class's ROC and precision-recall curve, over all held-out rows."""
-        return Curve(self.predictions, label)
+        return Curve.of(self.predictions, label)
 
     def __repr__(self) -> str:
         return f"<Evaluation of {self.scheme} on {self.data}: {percent(self.accuracy)}>"
 
     def __str__(self) -> str:
         return sections(self.report(), remarks(self.notes))
+
+    def _repr_html_(self) -> str:
+        from rulelab.reports.pages import tables_html
+        from rulelab.reports.plots import gains_plot
+
+        page = tables_html(self.grids(), [note for note in self.notes if note.warning])
+        if self.positive is not None and (curve := self.curve(self.positive)).hits.any():
+            page += gains_plot(curve, quote(self.classes.texts[self.positive]))
+        return page + (self.model._repr_html_() if self.model else "")
 
     def report(self) -> str:
         """The report without its notes."""

@@ -1,4 +1,4 @@
-"""A comparison as HTML."""
+"""Reports as HTML."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -8,12 +8,15 @@ from jinja2 import Environment, PackageLoader
 
 from rulelab.experiments.metrics import METRICS
 from rulelab.experiments.results import Result
+from rulelab.models.contributions import importance
+from rulelab.notebook import bars
 from rulelab.notes import Note
 from rulelab.reports.comparison_tables import ComparisonTables
 from rulelab.reports.grids import Grid
 from rulelab.reports.layout import percent
 from rulelab.reports.manifest import manifest
-from rulelab.reports.plots import rank_diagram, size_plot
+from rulelab.reports.plots import calibration_plot, gains_plot, rank_diagram, size_plot
+from rulelab.reports.validation_tables import ValidationTables
 from rulelab.text import counted
 
 
@@ -41,6 +44,27 @@ def report_page(comparison: ComparisonTables) -> str:
             others=[comparison.standings(name).grid(heads) for name in others],
             warnings=comparison.notes,
             manifest=manifest(comparison),
+        )
+    )
+
+
+def validation_page(validation: ValidationTables, whole: bool) -> str:
+    """A validation with its charts: as a whole page, or to stand within another."""
+    ranking, positive = validation.ranking, validation.positive
+    return (
+        _templates()
+        .get_template("validation.html")
+        .render(
+            whole=whole,
+            title=f"Validation on {validation.data}",
+            heading=validation.heading(),
+            notes=validation.notes,
+            grids=validation.grids(),
+            positive=positive,
+            gains=ranking.has_both and gains_plot(ranking.curve, positive),
+            calibration=ranking.has_both and calibration_plot(ranking.calibration()),
+            importance=bars(importance(validation.model)),
+            model=validation.model,
         )
     )
 

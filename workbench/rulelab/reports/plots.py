@@ -2,18 +2,21 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter, StrMethodFormatter
 
+from rulelab.arrays import Floats
+from rulelab.experiments.curves import Curve
 from rulelab.experiments.statistics import critical_difference
 from rulelab.reports.standings import Standings
 from rulelab.text import printable
+from rulelab.validation.ranking import Band
 
 INK, ACCENT, FAINT = "#1f2933", "#0b6e99", "#cbd2d9"
 STYLE: Any = {
@@ -91,6 +94,31 @@ def size_plot(accuracy: Standings, rules: Standings) -> str | None:
                 va="center",
                 arrowprops={"arrowstyle": "-", "color": "#9aa5b1", "lw": 0.6, "relpos": (0, 0.5)},
             )
+    return svg[0]
+
+
+def gains_plot(curve: Curve, positive: str) -> str:
+    """The share of a class that is found, against the share of the rows that is reviewed."""
+    reviewed = np.linspace(0, 1, 201)
+    flagged, hits = (np.append(0, sums) / sums[-1] for sums in (curve.flagged, curve.hits))
+    found = np.interp(reviewed, flagged, hits)
+    return _beside_diagonal(reviewed, found, "rows reviewed", f"{_name(positive)} found", "")
+
+
+def calibration_plot(bands: Sequence[Band]) -> str:
+    """Each band's rate against its mean probability."""
+    _, predicted, actual = np.array(bands).T
+    return _beside_diagonal(predicted, actual, "mean probability", "rate", "o")
+
+
+def _beside_diagonal(x: Floats, y: Floats, across: str, up: str, marker: str) -> str:
+    end = min(1.1 * max(x.max(), y.max()), 1)
+    with _drawing(3.2, 2.8) as (figure, svg):
+        axes = figure.add_subplot(xlabel=across, ylabel=up, xlim=(0, end), ylim=(0, end))
+        axes.plot([0, end], [0, end], color=FAINT, ls="--")
+        axes.plot(x, y, color=ACCENT, marker=marker, markersize=4, clip_on=False)
+        for axis in axes.xaxis, axes.yaxis:
+            axis.set_major_formatter(PercentFormatter(1))
     return svg[0]
 
 

@@ -63,6 +63,11 @@ class Rules:
     def __repr__(self) -> str:
         return f"<{counted(len(self), 'rule')} for {self.classes.name!r}>"
 
+    def _repr_html_(self) -> str:
+        from rulelab import notebook
+
+        return notebook.table(repr(self)[1:-1], self[: notebook.MOST_ROWS].as_columns(), len(self))
+
     def __getitem__(self, which: Ints | Mask | slice) -> Rules:
         """The rules picked by a mask, by positions or by a slice."""
         picked = np.arange(len(self))[which]

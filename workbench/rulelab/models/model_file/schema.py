@@ -3,7 +3,7 @@
 Reading it imports and runs nothing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +24,7 @@ from rulelab.models.model_file.attributes import (
 )
 from rulelab.models.model_file.records import class_of, record_of
 from rulelab.models.model_file.rules import plain_rules, read_rules
+from rulelab.models.profile import Histogram, Profile
 from rulelab.models.state import ModelState, Stage
 from rulelab.rules.items import Items
 from rulelab.rules.rules import Rules
@@ -52,6 +53,7 @@ def plain_model(model: ModelState) -> dict[str, Any]:
             name: {"named": dict(seen.named), "hashed": dict(seen.hashed), "salt": seen.salt}
             for name, seen in counts.items()
         },
+        "profile": _plain_profile(model.profile, shown),
     }
 
 
@@ -69,6 +71,7 @@ def read_model(content: dict[str, Any]) -> ModelState:
         notes=from_plain(content["notes"]),
         costs=dict(content["costs"].items()),
         label_counts=counts,
+        profile=_read_profile(content["profile"]),
     )
     # Whatever is of the wrong type shows here, and not in the middle of a prediction.
     _ = model_text(model), [note.private for note in model.notes], model.attributes
@@ -160,6 +163,31 @@ def from_plain(plain: Any) -> Any:
                 return parse_scheme(state["text"])
     kind, record = class_of(name, state.pop("module", None))
     return kind(**{record.fields[key]: from_plain(part) for key, part in state.items()})
+
+
+def _plain_profile(profile: Profile, names: Collection[str]) -> dict[str, Any]:
+    def plain(histogram: Histogram) -> dict[str, Any]:
+        return {"edges": histogram.edges.tolist(), "counts": histogram.counts.tolist()}
+
+    return {
+        "scores": profile.scores and plain(profile.scores),
+        "values": {name: plain(one) for name, one in profile.values.items() if name in names},
+        "joint_shares": dict(profile.joint_shares),
+    }
+
+
+def _read_profile(plain: dict[str, Any]) -> Profile:
+    def histogram(plain: dict[str, Any]) -> Histogram:
+        edges = np.array(plain["edges"], np.float64).reshape(-1)
+        counts = np.array(plain["counts"], np.int64).reshape(len(edges) + 2)
+        require((np.diff(edges) > 0).all() and counts.min() >= 0 < counts.sum(), "odd histogram")
+        return Histogram(edges, counts)
+
+    return Profile(
+        None if plain["scores"] is None else histogram(plain["scores"]),
+        {name: histogram(one) for name, one in plain["values"].items()},
+        {text: float(share) for text, share in plain["joint_shares"].items()},
+    )
 
 
 def _whole(counts: dict[str, Any]) -> dict[str, int]:

@@ -51,4 +51,5 @@ def upgraded(content: dict[str, Any]) -> dict[str, Any]:
         "notes": part(content["notes"]),
         "costs": dict(content["costs"]["pairs"]),
         "label_counts": {},
+        "profile": {"scores": None, "values": {}, "joint_shares": {}},
     }
