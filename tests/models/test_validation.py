@@ -126,6 +126,14 @@ def test_drift_needs_no_outcomes_and_survives_saving(tmp_path):
     assert found["score_psi"] > 0.1
     assert drift["day"]["psi"] < 0.1
     assert "Much has changed since training in" in found["notes"][0]
+    assert "secret" not in rulelab.validate(model, new.replace("new", "secret")).to_html()
+
+
+def test_a_rate_far_from_the_expected_one_gets_a_warning():
+    model, new = rulelab.fit("boost", mixed_frame(1, 900, 2)), mixed_frame(2, 900, 2)
+    assert "The model expects" not in str(rulelab.validate(model, new))
+    new.loc[:500, "outcome"] = "p"
+    assert "Warning: The model expects" in str(rulelab.validate(model, new))
 
 
 @pytest.mark.parametrize("most_scores", [ranking.MOST_SCORES, 20])

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from html import escape
 from typing import Any
 
-MOST_ROWS = 100
+MOST_ROWS, MOST_BARS = 100, 15
 _BAR = (
     '<tr><td style="text-align: left">{name}</td><td>{share:.1%}</td><td style="width: 20em">'
     '<div style="width: {width:.1%}; height: 1em; background: #0b6e99"></div></td></tr>'
@@ -12,11 +12,11 @@ _BAR = (
 
 
 def bars(shares: Mapping[str, float]) -> str:
-    """A bar for each name."""
+    """A bar for each of the first names."""
     most = max(shares.values(), default=0) or 1
     rows = (
         _BAR.format(name=escape(name), share=share, width=share / most)
-        for name, share in list(shares.items())[:MOST_ROWS]
+        for name, share in list(shares.items())[:MOST_BARS]
     )
     return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'
 

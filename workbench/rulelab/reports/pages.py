@@ -58,7 +58,7 @@ def validation_page(validation: ValidationTables, whole: bool) -> str:
             whole=whole,
             title=f"Validation on {validation.data}",
             heading=validation.heading(),
-            notes=validation.notes,
+            notes=[note for note in validation.notes if not note.private],
             grids=validation.grids(),
             positive=positive,
             gains=ranking.has_both and gains_plot(ranking.curve, positive),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import isnan
+from math import isnan, sqrt
 from typing import Any
 
 from rulelab.models.contributions import importance
@@ -18,6 +18,8 @@ from rulelab.validation.outcomes import Outcomes
 from rulelab.validation.ranking import Ranking
 
 SOME_DRIFT, MUCH_DRIFT = 0.1, 0.25
+MISJUDGED = 0.2
+"""A class's rate that the model misses by this part of it gets a warning."""
 FEW_ROWS = 300
 """On fewer rows, chance alone often gives a PSI of `SOME_DRIFT` in one attribute or another."""
 
@@ -57,8 +59,9 @@ class ValidationTables:
 
     @property
     def positive(self) -> str:
-        """The class of interest, as rules print it."""
-        return quote(self.model.level.rules.classes.texts[self.findings.label])
+        """The class of interest, as a sentence names it."""
+        text = self.model.level.rules.classes.texts[self.findings.label]
+        return quote(text) if text[:1].isalpha() else f"class {quote(text)}"
 
     @property
     def notes(self) -> list[Note]:
@@ -228,23 +231,38 @@ class ValidationTables:
 
     def _remarks(self) -> Iterator[Note]:
         outcomes, classes = self.findings.outcomes, self.model.level.rules.classes
-        drifted = ["the score"] * (self.score_psi >= MUCH_DRIFT)
-        drifted += [quote(one.attribute) for one in self.drift if one.psi >= MUCH_DRIFT]
-        if drifted and outcomes.rows >= FEW_ROWS:
-            yield Note("drift", f"Much has changed since training in {', '.join(drifted)}.", True)
-        if outcomes.rows < FEW_ROWS:
-            yield Note("few rows", "On so few rows, chance alone can look like drift.")
+        yield from self._on_drift()
+        rate, expected = self.ranking.rate, self.ranking.mean_score
+        luck = 3 * sqrt(expected * (1 - expected) / (outcomes.labelled_rows or 1))
+        if abs(rate - expected) > max(luck, MISJUDGED * min(rate, 1 - rate)):
+            text = f"The model expects {_share(expected)} of the rows to be {self.positive}"
+            yield Note("calibration", f"{text}, and {_share(rate)} are.", True)
         if outcomes.confusion[-1].any():
             text = f"{_share(outcomes.confusion[-1].sum() / outcomes.confusion.sum())} of the rows"
             yield Note("new classes", f"{text} have a new class, which counts as an error.", True)
         for one in (one for one in self.drift if one.new_labels):
             text = f"In {_share(one.new)} of the rows, {quote(one.attribute)} is new to the model"
-            yield Note(f"new {one.attribute}", f"{text}, as with {listed(one.new_labels)}.")
+            yield Note(f"new {one.attribute}", f"{text}: {listed(one.new_labels)}.", private=True)
         if not outcomes.labelled_rows:
             yield Note("no outcomes", f"No row has {quote(classes.name)}, so only drift is shown.")
         if isnan(self.score_psi):
             text = "The model does not have its training rows' scores, so their drift is not known."
             yield Note("no profile", text)
+
+    def _on_drift(self) -> Iterator[Note]:
+        drifted = [one.attribute for one in self.drift if one.psi >= MUCH_DRIFT]
+        if self.findings.outcomes.rows < FEW_ROWS:
+            yield Note("few rows", "On so few rows, chance alone can look like drift.")
+        elif drifted:
+            score = "the score and in " * (self.score_psi >= MUCH_DRIFT)
+            text = f"Much has changed since training in {score}{listed(drifted)}."
+            yield Note("drift", text, True)
+        elif self.score_psi >= MUCH_DRIFT:
+            text = (
+                "The score has changed much since training, though no one attribute has. That also"
+                " happens where a model fits its training rows too closely."
+            )
+            yield Note("drift", text, True)
 
 
 def _share(value: float) -> str:
