@@ -106,7 +106,7 @@ def test_a_list_names_what_decided_and_what_was_lacking():
     assert reasons(model, rows, 2) == [["wind_knots = 35", ""], ["wind_knots = 10", ""]]
     windy, calm = model.explain(rows)
     assert windy.nearest is None
-    assert "With wind_knots > 30, this would have decided otherwise:\n  IF wind" in str(calm)
+    assert "deciding otherwise, but it needs wind_knots > 30:\n  IF wind" in str(calm)
     with pytest.raises(InputError, match="Only a scorecard"):
         model.contributions(rows)
 

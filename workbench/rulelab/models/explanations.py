@@ -89,8 +89,8 @@ class Explanation:
         if others := [rule for rule in self.matched if rule not in self.decided]:
             lines += ["Also matched:", *(f"  {rule}" for rule in others)]
         if self.nearest:
-            lines.append(f"With {' AND '.join(self.unmet)}, this would have decided otherwise:")
-            lines.append(f"  {self.nearest}")
+            unmet = " AND ".join(self.unmet)
+            lines += [f"Nearest to deciding otherwise, but it needs {unmet}:", f"  {self.nearest}"]
         return "\n".join(lines)
 
     def _workings(self) -> Iterator[str]:

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
     from rulelab.data.load import Source
 
-CELLS_AT_ONCE = 1 << 22
+CELLS_AT_ONCE = 1 << 23
 MOST_REASONS = 100
 AVERAGE = "(average)"
 
