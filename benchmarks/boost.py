@@ -1,124 +1,110 @@
-"""Accuracy against size on the benchmark sets, for boost, the other schemes and a random forest.
+"""Boost's accuracy, size, speed and stability on the benchmark sets, and its rules from luck.
 
-python benchmarks/boost.py DATA_FOLDER [--plot FILE.svg] [--seed N]
+python benchmarks/boost.py DATA_FOLDER {two,many,small,luck} [--plot FILE.svg] [--seed N]
 
-The folder holds uci/NAME.arff, folds/NAME.txt and reference.csv, which has Weka's C4.5 and RIPPER.
-A seed draws fresh folds. Without a plot, only boost and the forest are run. All runs on one core.
+The folder holds field/NAME.csv.gz, in which row i is in fold i % 3; uci/NAME.arff with
+folds/NAME.txt; and field_reference.csv, which has the peers for the plot. A seed draws fresh folds.
+The exit status is 1 if a target is missed.
 """
 
 import argparse
 import sys
-import warnings
 from pathlib import Path
-from time import process_time
 
 import numpy as np
 import pandas as pd
-from scipy.stats import gmean
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import PredefinedSplit, StratifiedKFold
 
 import rulelab
+from boost_trials import report
 
-SIZES = [f"boost(max_rules={size})" for size in (5, 10, 20)]
-OTHERS = ["cba", "cba2", "cmar", "cpar", "dliac", "fac", "foil", "icar", "l3", "mac", "prm", "rcar"]
-WIDEST = 500
-LABELLED_LEFT = {"fac", "foil", "icar", "prm"}
-WEKA = {"c45": "C4.5", "ripper": "RIPPER"}
-
-
-def fitted(method, table, train, test):
-    """The classes, the test rows' probabilities, the number of rules and the seconds to fit."""
-    if method == "forest":
-        columns = table.to_pandas().drop(columns=table.class_attribute.name)
-        inputs = pd.get_dummies(columns).to_numpy(np.float32)
-        started = process_time()
-        forest = RandomForestClassifier(200, random_state=0).fit(inputs[train], table.labels[train])
-        seconds = process_time() - started
-        return forest.classes_, forest.predict_proba(inputs[test]), np.nan, seconds
-    started = process_time()
-    model = rulelab.fit(method, table[train], jobs=1)
-    seconds = process_time() - started
-    return model.classes, model.predict_proba(table[test]), model.n_rules, seconds
+TWO = ["adult", "bank", "card-default", "heloc", "magic", "telco", "travel"]
+MANY = ["diamond-cut", "letter", "penbased", "satimage", "white-wine"]
+LARGER = "boost(price=0.05, max_conditions=400)"
+CAPPED = [f"boost(max_conditions={size})" for size in (10, 20, 30)]
+PLOTTED = {"lightgbm": "LightGBM", "figs": "FIGS", "boost 0.1.0": "boost 0.1.0"}
+LINES = {"ebm": "EBM", "logistic": "logistic regression"}
 
 
-def trial(method, table, train, test):
-    classes, chances, rules, seconds = fitted(method, table, train, test)
-    labels = table.labels[test]
-    right = (chances * (labels[:, None] == classes)).sum(axis=1)
-    return {
-        "accuracy": 100 * (classes[chances.argmax(axis=1)] == labels).mean(),
-        "brier": ((chances**2).sum(axis=1) - 2 * right + 1).mean(),
-        "rules": rules,
-        "seconds": seconds,
+def dealt(folds, seed):
+    return folds if seed is None else np.random.default_rng(seed).permutation(folds)
+
+
+def field(options, names):
+    tables = {name: rulelab.load(options.folder / "field" / f"{name}.csv.gz") for name in names}
+    return {name: (t, dealt(np.arange(len(t)) % 3, options.seed)) for name, t in tables.items()}
+
+
+def two(options):
+    tables = field(options, TWO)
+    usual, larger, peer = (report(method, tables) for method in ("boost", LARGER, "lightgbm"))
+    if options.plot:
+        curve = {method: report(method, tables, by_set=False) for method in CAPPED}
+        peers = pd.read_csv(options.folder / "field_reference.csv").query("data in @TWO")
+        peers = peers.groupby("method")[["auc", "conditions"]].mean()
+        plot(pd.DataFrame(curve | {"boost": usual, LARGER: larger}).T, peers, options.plot)
+    is_small, is_quick = usual.conditions <= 50, usual.seconds <= peer.seconds
+    return usual.auc >= 86 and is_small and is_quick and larger.auc >= 86.3
+
+
+def many(options):
+    means = report("boost", field(options, MANY))
+    return means.accuracy >= 82 and means.conditions <= 300
+
+
+def small(options):
+    tables = {
+        path.stem: (
+            rulelab.load(path),
+            dealt(np.loadtxt(options.folder / "folds" / f"{path.stem}.txt"), options.seed),
+        )
+        for path in sorted((options.folder / "uci").glob("*.arff"))
     }
+    means = report("boost", tables)
+    return means.accuracy >= 88 and means.conditions <= 70
 
 
-def by_set(method, folder, seed):
-    """A row for each set, with the means over its ten folds."""
-    rulelab.fit("boost", "iris")
-    means = {}
-    for path in sorted((folder / "uci").glob("*.arff")):
-        table = rulelab.load(path)
-        if seed is None:
-            folds = PredefinedSplit(np.loadtxt(folder / "folds" / f"{path.stem}.txt"))
-        else:
-            folds = StratifiedKFold(10, shuffle=True, random_state=seed)
-        splits = folds.split(table.class_codes, table.class_codes)
-        means[path.stem] = pd.DataFrame(trial(method, table, *rows) for rows in splits).mean()
-    return pd.DataFrame(means).T
+def luck(options):
+    """How often a table with its classes shuffled gets no rule, in 20 tries."""
+    random, counts = np.random.default_rng(options.seed or 0), []
+    for name, (table, _) in field(options, TWO + MANY).items():
+        frame = table.to_pandas()
+        shuffled = (frame.assign(target=random.permutation(frame.target)) for _ in range(20))
+        counts.append(sum(not rulelab.fit("boost", one, jobs=1).n_rules for one in shuffled))
+        print(f"{name}: no rule in {counts[-1]} of 20", flush=True)
+    return min(counts) >= 19
 
 
-def plot(means, path):
+def plot(curve, peers, path):
     import matplotlib as mpl
     from matplotlib.figure import Figure
 
-    sizes = means.rules.clip(upper=WIDEST)
-    figure = Figure((7.5, 4.5), layout="constrained")
+    figure = Figure((7.5, 4.2), layout="constrained")
     axes = figure.subplots()
-    axes.set(xscale="log", xlabel="mean number of rules", ylabel="mean accuracy, %")
+    axes.set(xscale="log", xlabel="mean number of conditions", ylabel="mean AUC, %", xlim=(8, 9000))
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.set_xticks([5, 10, 20, 50, 100, 200])
     axes.spines[["top", "right"]].set_visible(False)
-    axes.axhline(forest := means.accuracy["forest"], color="0.4", linestyle="--", linewidth=1)
-    axes.text(
-        1, forest, "random forest", transform=axes.get_yaxis_transform(), ha="right", va="bottom"
-    )
-    for names, style in (([*SIZES, "boost"], "o-C3"), (OTHERS, "oC0"), ([*WEKA.values()], "sC7")):
-        axes.plot(sizes[names], means.accuracy[names], style, markersize=5)
-        for name in names:
-            rules, place = means.rules[name], (sizes[name], means.accuracy[name])
-            text = f"{name}, at {round(rules, -3):,.0f}" if rules > WIDEST else name
-            shift, side = ((-5, -3), "right") if name in LABELLED_LEFT else ((5, -6), "left")
-            axes.annotate(text, place, shift, textcoords="offset points", fontsize=8, ha=side)
+    for key, name in LINES.items():
+        axes.axhline(peers.auc[key], color="0.5", linestyle="--", linewidth=1)
+        axes.text(8.5, peers.auc[key], name, va="bottom", fontsize=9)
+    peers = peers.loc[[*PLOTTED]].rename(PLOTTED)
+    for points, style in (curve, "o-C3"), (peers, "sC0"):
+        axes.plot(points.conditions, points.auc, style, markersize=5)
+        for name, point in points.iterrows():
+            place = point.conditions, point.auc
+            axes.annotate(name, place, (5, -10), textcoords="offset points", fontsize=9)
     with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}):
         figure.savefig(path, metadata={"Date": None})
 
 
 def main():
+    suites = {suite.__name__: suite for suite in (two, many, small, luck)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("suite", choices=suites)
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--seed", type=int)
     options = parser.parse_args()
-    warnings.simplefilter("ignore", rulelab.FitWarning)
-    warnings.filterwarnings("ignore", "The least populated class")
-    methods = ["forest", "boost", *([*SIZES, *OTHERS] if options.plot else SIZES[1:2])]
-    results, means = {}, {}
-    for method in methods:
-        results[method] = sets = by_set(method, options.folder, options.seed)
-        means[method] = {**sets.mean(), "seconds": gmean(sets.seconds)}
-        figures = (f"{name} {value:.4g}" for name, value in means[method].items())
-        print(f"{method:20}", *figures, sep="  ", flush=True)
-        if method == "boost":
-            print(pd.concat(results, axis=1).round(3).to_string(), flush=True)
-    if options.plot:
-        weka = pd.read_csv(options.folder / "reference.csv").groupby("method")
-        means |= {name: weka[["accuracy", "rules"]].mean().loc[key] for key, name in WEKA.items()}
-        plot(pd.DataFrame({name: dict(row) for name, row in means.items()}).T, options.plot)
-    full, ten, forest = means["boost"], means[SIZES[1]], means["forest"]
-    met = full["accuracy"] >= 88 and full["rules"] <= 40 and ten["accuracy"] >= 86
-    return not (met and all(full[name] <= forest[name] for name in ("brier", "seconds")))
+    return not suites[options.suite](options)
 
 
 if __name__ == "__main__":

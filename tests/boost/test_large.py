@@ -3,13 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import softmax
+from scipy import sparse
 
 import rulelab
 from rulelab import sample_rows
-from rulelab_plugins.boost import forest, resolving
-from rulelab_plugins.boost.distillation import TransferSet
-from rulelab_plugins.boost.scorecard import INTERCEPT_RIDGE, RIDGE, Scorecard
+from rulelab_plugins.boost import forest, resolving, sampling
 
 
 def skewed(n=6000):
@@ -54,19 +52,13 @@ def test_of_many_classes_the_largest_get_the_rules_and_the_rest_their_shares():
     assert model.predict_proba(frame).sum(axis=0) == pytest.approx(sizes, rel=0.05)
 
 
-def test_the_hessian_of_narrow_rules_among_many_classes():
-    random = np.random.default_rng(0)
-    targets = softmax(random.normal(size=(60, 400)), axis=0).astype(np.float32)
-    card = Scorecard.blank(TransferSet(np.zeros((1, 400), np.uint8), targets), 1)
-    for label, share in [(3, 0.05), (3, 0.6), (3, 0.08), (7, 0.05)]:
-        card = card.plus(np.zeros((1, 1), np.int32), label, random.random((1, 400)) < share)
-    masses, same = (
-        card.covers * card.probabilities[card.labels],
-        card.labels[:, None] == card.labels,
-    )
-    hessian = same * (masses @ card.covers.T) - masses @ masses.T
-    hessian += np.diag(np.where(card.is_rule, RIDGE, INTERCEPT_RIDGE))
-    assert np.linalg.inv(card.inverse) == pytest.approx(hessian, rel=1e-3, abs=1e-5)
+def test_of_a_wide_table_the_strongest_attributes_are_searched(monkeypatch):
+    monkeypatch.setattr(sampling, "MOST_LINES", 10)
+    cells = sparse.random(600, 80, 0.2, random_state=0, data_rvs=np.ones).toarray()
+    frame = pd.DataFrame(cells).add_prefix("w").assign(y=np.where(cells[:, 57], "in", "out"))
+    model = rulelab.fit("boost", frame)
+    assert model.level.rules.antecedent_texts() == ["w57 > 0"]
+    assert "attributes" in [note.topic for note in model.notes]
 
 
 def test_conditions_stand_in_the_order_of_the_attributes():

@@ -1,20 +1,25 @@
 """Each part of boost, against an answer worked out another way."""
 
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import expit, log_softmax, softmax
 
 import rulelab
-from rulelab_plugins.boost import forest, smoothing
-from rulelab_plugins.boost.beam import Beam
-from rulelab_plugins.boost.distillation import TransferSet, distill
-from rulelab_plugins.boost.sampling import sample_of
-from rulelab_plugins.boost.scorecard import INTERCEPT_RIDGE, RIDGE, Scorecard
+from rulelab_plugins.boost import boosting, forest, screening, smoothing
+from rulelab_plugins.boost.beam import Beam, Terms
+from rulelab_plugins.boost.distillation import distill
+from rulelab_plugins.boost.retuning import Odds
+from rulelab_plugins.boost.rounding import roundest
+from rulelab_plugins.boost.sampling import Rows, sample_of
+from rulelab_plugins.boost.scorecard import BASE_RIDGE, Prior, Scorecard
+from rulelab_plugins.boost.stepwise import Fit, Limits, Stepwise
+from rulelab_plugins.boost.vocabulary import Vocabulary
 
 
 def training_of(data, discretizer="thresholds"):
@@ -38,15 +43,13 @@ def test_thresholds_gives_every_kind_of_condition():
     columns = {"x": [1, 2, 2, None], "c": list("rgbr"), "t": list("uvuv"), "same": [5] * 4}
     assert sorted(conditions(pd.DataFrame({**columns, "y": list("aabb")}))) == [
         *("c != b", "c != g", "c != r", "c = b", "c = g", "c = r", "t = u", "t = v"),
-        *("x <= 1.5", "x > 1.5", "x is missing"),
+        *("x <= 1", "x > 1", "x is missing"),
     ]
 
 
 def test_thresholds_cuts_at_quantiles():
     frame = pd.DataFrame({"x": np.arange(100) / 2, "y": list("ab") * 50})
-    assert conditions(frame, "thresholds(cuts=3)")[::2] == [
-        f"x <= {cut}" for cut in (12.25, 24.75, 37.25)
-    ]
+    assert conditions(frame, "thresholds(cuts=3)")[::2] == [f"x <= {cut}" for cut in (12, 24.5, 37)]
 
 
 def test_a_common_value_leaves_the_cuts_to_the_others():
@@ -54,77 +57,138 @@ def test_a_common_value_leaves_the_cuts_to_the_others():
     assert len(conditions(frame, "thresholds(cuts=20)")) >= 2 * 10
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_step_of_the_beam_finds_the_best_item(seed):
-    training, random = training_of(mixed(seed)), np.random.default_rng(seed)
-    n, numbers = len(training), np.arange(len(training.items))
-    beam = Beam(
-        training.bins, training.items, np.ones((1, len(numbers)), bool), numbers[:0, None] > numbers
-    )
-    # Every row is of one size, so that none is sampled away.
-    hessians = random.choice([0.25, 0.5], n).astype(np.float32)
-    gradients = (1 - hessians) * random.choice([-1, 1], n).astype(np.float32)
-    start = np.array([[random.choice(numbers), -1]], np.int32)
-    found = beam.search(start, 1, 0, gradients, hessians, 1.0)
+@pytest.mark.parametrize(
+    ("low", "high", "cut"),
+    [
+        (899.7, 900.4, 900),
+        (0, 1, 0),
+        (-1, 0, -1),
+        (-3, 700, 0),
+        (134.172, 134.179, 134.175),
+        (0.1 + 0.2, 0.31, 0.305),
+        (1234, 1290, 1250),
+        (1e-9, 3e-9, 2e-9),
+        (-np.inf, np.inf, 0),
+    ],
+)
+def test_the_roundest_number_in_a_gap(low, high, cut):
+    number = rulelab.Attribute("x", "numeric")
+    assert roundest(number, np.array([low], float), np.array([high], float))[0] == [cut]
 
-    def worths(antecedents):
-        covers = training.matches(training.rules(antecedents, [0] * len(antecedents))).matrix()
-        g, h = gradients @ covers, hessians @ covers
-        return g * abs(g) / (h * (1 - h / hessians.sum()) + abs(g) / 3 + 1), covers.T
 
-    every, covers = worths([[start[0, 0], item] for item in numbers])
-    narrower = covers.any(axis=1) & (covers.sum(axis=1) < worths(start)[1].sum())
-    assert worths(found)[0][0] == pytest.approx(every[narrower].max(), rel=1e-5)
-    assert (beam.covers(found) == worths(found)[1]).all()
+@pytest.mark.parametrize(("seed", "sign"), product(range(4), [1, -1]))
+def test_without_hessians_the_beam_finds_the_best_condition_of_every_kind(seed, sign):
+    """The gains rise and fall once along x, so that moving one bound at a time is exact."""
+    frame, random = mixed(seed), np.random.default_rng(seed)
+    training = training_of(frame.drop(columns="z"))
+    x, colour = (frame[name].to_numpy()[training.rows] for name in ("x", "colour"))
+    gains = np.where((x > 1) & (x <= 2.5), 5, -5) + random.normal(size=len(x))
+    gains = np.where(np.isnan(x), sign * 3, gains).astype(np.float32)
+    vocabulary = Vocabulary(training.items, np.arange(2))
+    beam = Beam(Rows(training.bins, gains[None], training.bins), training.source, vocabulary, [], 1)
+    found = beam.extended((), Terms.of(gains), 0 * vocabulary.nats.clip(max=1), 0, 2, sides=1)
+
+    ranges = [(x > low) & (x <= high) for low, high in combinations(np.arange(-1, 8) / 2, 2)]
+    sets = [np.isin(colour, one) for size in (0, 1, 2, 3) for one in combinations("rgb", size)]
+    for one in found:
+        covers, gap = [(ranges, np.isnan(x)), (sets, pd.isna(colour))][one.antecedent[0].line]
+        covers = [*covers, *(cover | gap for cover in covers)]
+        best = max(gains @ cover for cover in covers if 0 < cover.sum() < len(cover))
+        assert one.gain == pytest.approx(best, rel=1e-4)
+        holds = vocabulary.condition(one.antecedent[0]).holds(training.table)
+        assert (beam.cover(one.antecedent) == holds).all()
+        assert gains @ holds == pytest.approx(best, rel=1e-4)
+    assert len(found) == 2
 
 
 @pytest.fixture
 def card():
-    """Six rules on three classes, whose best points are all positive."""
+    """Seven rules on three classes, without points. The last has no effect on the targets."""
     random = np.random.default_rng(0)
-    covers, labels = random.random((6, 300)) < 0.3, np.arange(6) % 3
-    chances = softmax(np.eye(3)[labels].T @ (covers * random.uniform(1, 2, (6, 1))), axis=0)
-    targets = (chances * random.uniform(0.5, 2, 300)).astype(np.float32)
-    card = Scorecard.blank(TransferSet(np.zeros((1, 300), np.uint8), targets), 1)
-    for rule, label in enumerate(labels):
-        card = card.plus(np.array([[rule]], np.int32), label, covers[[rule]])
-    return settled(replace(card, points=card.points + card.is_rule))
+    covers, heads = random.random((7, 400)) < 0.3, (np.arange(7)[:, None] + [0, 1]) % 3
+    effects = np.zeros((7, 3))
+    np.put_along_axis(effects[:6], heads[:6], random.uniform(1, 2, (6, 2)) * [1, -1], axis=1)
+    targets = (softmax(effects.T @ covers, axis=0) * random.uniform(0.5, 2, 400)).astype(np.float32)
+    blank = Scorecard.blank(Rows(np.zeros((1, 400), np.uint8), targets, np.zeros((1, 400), int)), 0)
+    parts = ((),) * 7, covers, heads, 0 * heads, np.zeros((7, 2)), np.ones(7, int)
+    return blank.plus(Scorecard(blank.rows, blank.prior, *parts))
 
 
-def settled(card):
-    for _ in range(10):
-        card = card.refitted()
-    return card
+def loss_of(card, points):
+    """The loss, from its definition."""
+    points = points.reshape(card.heads.shape)
+    by_class = np.einsum("rs,rsk->rk", points, card.heads[..., None] == np.arange(3))
+    penalty = np.log1p(np.where(card.lengths, 1, BASE_RIDGE)[:, None] * points**2 / 2).sum()
+    return penalty - (card.rows.targets * log_softmax(by_class.T @ card.covers, axis=0)).sum()
 
 
 def best_fit(card):
-    def loss(points):
-        scores = np.eye(3)[card.labels].T @ (card.covers * points[:, None])
-        penalty = np.where(card.is_rule, RIDGE, INTERCEPT_RIDGE) @ points**2 / 2
-        return penalty - (card.transfer_set.targets * log_softmax(scores, axis=0)).sum()
+    return minimize(lambda points: loss_of(card, points), np.zeros(card.heads.size))
 
-    return minimize(loss, np.zeros(len(card.labels)))
+
+def settled(card):
+    for _ in range(6):
+        card = Fit.of(card, len(card.heads)).refitted(1e-6).card
+    return card
 
 
 def test_newtons_method_reaches_scipys_optimum(card):
-    best = best_fit(card)
+    best, card = best_fit(card), settled(card)
     assert card.loss == pytest.approx(best.fun, rel=1e-5)
-    assert card.points[3:] == pytest.approx(best.x[3:], abs=0.01)
+    assert card.points[2:].ravel() == pytest.approx(best.x[4:], abs=0.01)
 
 
-def test_dropping_and_adding_a_rule_are_valued_near_their_true_worth(card):
-    smaller = card.without(8)
-    assert smaller.loss == pytest.approx(best_fit(smaller).fun, rel=1e-4)
-    gains, _ = smaller.candidate_gains(card.labels[8], card.covers[[8, 5]])
-    assert gains[0] == pytest.approx(smaller.loss - card.loss, rel=0.3)
-    assert gains[1] < 0.01 * gains[0], "the card has that rule already"
+def test_the_hessian_is_the_change_in_the_gradient(card):
+    used, card = card.heads >= 0, replace(card, prior=Prior(1, 1e9))
+    card = card.with_points(np.random.default_rng(0).normal(size=used.shape) * used)
+    for slot in np.flatnonzero(used):
+        row = card.hessian()[slot]
+        nudge = 0.01 * (np.arange(card.heads.size) == slot)
+        up, down = (card.with_points(card.points.ravel() + way * nudge) for way in (1, -1))
+        assert (down.descent - up.descent) / 0.02 == pytest.approx(row, abs=0.02)
+
+
+@pytest.mark.parametrize("most", [3, 7])
+def test_stepwise_selection_finds_the_best_subset(card, most):
+    prices = np.where(card.lengths, 2.0, 0)
+    fit = Stepwise(prices, Limits(most, np.inf), 1e-3).run(card, 2, 20)
+    subsets = [[0, 1, *one] for one in combinations(range(2, 9), min(most, 6))]
+    losses = [settled(card.only(np.isin(range(9), one))).loss for one in subsets]
+    assert np.flatnonzero(fit.in_use).tolist() == subsets[np.argmin(losses)]
+
+
+def test_what_rows_gain_from_a_rule_adds_up_to_the_change_in_loss(card):
+    card, cover = settled(card), np.arange(400) % 3 == 0
+    changed = replace(card, covers=np.vstack([card.covers[:3], cover, card.covers[4:]]))
+    gains = Odds(card).gains(3)
+    fall = loss_of(card, card.points) - loss_of(changed, card.points)
+    assert gains @ cover - gains @ card.covers[3] == pytest.approx(fall, rel=1e-4)
+
+
+def test_the_screen_agrees_with_scipy():
+    table = np.array([[30.0, 10], [20, 40]])
+    statistic = stats.chi2_contingency(table, correction=False, lambda_="log-likelihood")[0]
+    ratios = screening.log_likelihood_ratios(table[0], table.sum(axis=0))
+    assert ratios == pytest.approx(statistic / 2)
+    chances = np.random.default_rng(0).random(40) ** 3
+    expected = stats.false_discovery_control(chances) <= screening.FALSE_DISCOVERIES
+    assert (screening.discoveries(chances) == expected).all()
+
+
+def test_boosted_trees_come_near_the_true_probabilities():
+    random = np.random.default_rng(0)
+    bins = random.integers(8, size=(3, 6000), dtype=np.uint8)
+    chances = expit(2.0 * ((bins[0] > 3) & (bins[1] == 5)) - 1.5 * (bins[0] == 0) - 0.5)
+    truth = ((random.random(6000) < chances) == np.c_[[False, True]]).astype(np.float32)
+    taught, *_ = boosting.boosted(Rows(bins, truth, bins), np.array([False, True, False]), 1, 0, 1)
+    assert np.abs(taught[1] - chances).mean() < 0.03
 
 
 def test_no_teacher_sees_the_class_of_a_row_that_it_scores():
     random = np.random.default_rng(0)
     bins, labels = random.integers(1, 30, (5, 400), np.uint8), random.integers(2, size=400)
     truth, nominal = (labels == np.arange(2)[:, None]).astype(np.float32), np.zeros(5, bool)
-    votes = forest.shares(bins, nominal, labels.astype(np.int32), 2, random, 1)
+    votes = forest.shares(bins, nominal, labels.astype(np.int32), np.ones(400), 2, random, 1)
     for scores in (votes, smoothing.estimates(bins, nominal, truth, random)):
         assert 0.4 < (scores.argmax(axis=0) == labels).mean() < 0.6
 
@@ -134,18 +198,18 @@ def test_both_teachers_learn_an_interaction():
     bins, nominal = random.integers(1, 3, (3, 300), np.uint8), np.ones(3, bool)
     labels = (bins[0] == bins[1]).astype(np.int32)
     truth = (labels[:200] == np.arange(2)[:, None]).astype(np.float32)
-    votes = forest.shares(bins, nominal, labels[:200], 2, random, 1)
+    votes = forest.shares(bins, nominal, labels[:200], np.ones(200), 2, random, 1)
     for scores in (votes, smoothing.estimates(bins, nominal, truth, random)):
         assert (scores.argmax(axis=0) == labels).all()
 
 
 def test_a_transfer_set_weighs_classes_by_their_costs():
     training = training_of("iris")
-    for costs, expected in (([1, 1, 1], [50, 50, 50]), ([4, 1, 1], [100, 25, 25])):
-        transfer_set = distill(
-            sample_of(replace(training, costs=np.array(costs, float)), np.arange(3), None), 0, 1
-        )
-        assert transfer_set.targets.sum(axis=1) == pytest.approx(expected, rel=0.15)
+    for costs, expected in (([1, 1, 1], [1 / 3] * 3), ([4, 1, 1], [4 / 6, 1 / 6, 1 / 6])):
+        costly = replace(training, costs=np.array(costs, float))
+        sample = sample_of(costly, np.arange(4), np.arange(3), None)
+        totals = distill(sample, np.zeros(4, bool), 0, 1)[0].targets.sum(axis=1)
+        assert totals / totals.sum() == pytest.approx(expected, rel=0.15)
 
 
 def test_the_resolver_fits_rules_without_points_as_scipy_does():
@@ -172,7 +236,7 @@ def test_the_resolver_keeps_given_points_and_fits_the_rest():
     rules, context = scheme.mine(training), rulelab.Context(scheme, training)
     rules = replace(rules, points=np.eye(3)[rules.label] * np.c_[[np.nan, 1.234, -0.5, 0]])
     own = scheme.resolve(rules, context).points.sum(axis=1)
-    assert own[0] > 1
+    assert own[0] > 0
     assert own[1:].tolist() == [1.234, -0.5, 0]
     refitted = rulelab.lookup(rulelab.Resolver, "points(refit=true)")(rules, context)
     bare = scheme.resolve(replace(rules, points=None), context)

@@ -26,16 +26,16 @@ def test_the_scorecard_can_be_added_up_by_hand(name):
     table = rulelab.load(name)
     model = rulelab.fit("boost", table)
     rules, decider = model.level.rules, model.level.decider
-    points = rules.points.sum(axis=1)
-    assert (points > 0).all()
-    assert (np.diff(rules.confidence) <= 0).all()
+    points = rules.points
+    assert (points[np.arange(len(rules)), rules.label] == points.max(axis=1)).all()
+    assert (np.diff(np.abs(points).max(axis=1)) <= 0).all()
     assert (points == points.round(2)).all()
     assert (decider.intercepts == decider.intercepts.round(2)).all()
     assert set(rules.length) <= {1, 2, 3, 4}
     assert len(set(zip(rules.antecedent_texts(), rules.label, strict=True))) == len(rules)
     covers = model.matches(table).matrix()
     assert (covers.sum(axis=0) == rules.covered).all()
-    scores = decider.intercepts + (covers * points) @ np.eye(len(model.classes))[rules.label]
+    scores = decider.intercepts + covers @ points
     assert (model.predict(table) == model.classes[scores.round(6).argmax(axis=1)]).all()
 
 
@@ -43,11 +43,27 @@ def test_it_finds_a_planted_rule():
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.integers(10, size=(1000, 4)), columns=list("abcd"))
     frame["y"] = np.where(frame.a.between(3, 6) & (frame.b > 4), "yes", "no")
-    rules = rulelab.fit("boost(max_rules=1)", frame).level.rules
-    assert rules.antecedent_texts()[0].split(" AND ") in (
-        ["b > 4.5", "2.5 < a <= 6.5"],
-        ["2.5 < a <= 6.5", "b > 4.5"],
-    )
+    assert rulelab.fit("boost", frame).level.rules.antecedent_texts() == ["2 < a <= 6 AND b > 4"]
+
+
+def test_two_classes_share_one_signed_scale_for_the_rarer():
+    *lines, base = str(rulelab.fit("boost", "credit-g")).splitlines()[2:]
+    assert {line.split(" THEN ")[1][:5] for line in lines} == {"bad +", "bad -"}
+    assert all(line.endswith("vs 30.0% overall") for line in lines)
+    assert base.split()[:-1] == ["BASE", "bad"]
+
+
+def test_a_rule_gives_points_to_at_most_five_classes():
+    counts = np.count_nonzero(mined("glass").points, axis=1)
+    assert counts.min() >= 1
+    assert 1 < counts.max() <= 5
+
+
+def test_size_follows_the_price_and_keeps_to_the_cap():
+    def size(options):
+        return mined("diabetes", f"boost({options})").length.sum()
+
+    assert size("max_conditions=7") == 7 < size("price=3") < size("") < size("price=0.3")
 
 
 @pytest.mark.parametrize(("name", "least"), [("tic-tac-toe", 0.97), ("balance-scale", 0.86)])
@@ -79,10 +95,10 @@ def test_only_the_seed_changes_the_model():
     [
         "cba(discretize=thresholds, max_length=2)",
         "cmar(resolve=points)",
-        "boost(resolve=first)",
+        "boost(order=by(confidence), resolve=first)",
         "boost(discretize=mdl)",
         "boost(order=by(confidence), prune=coverage, refit=true)",
-        "boost(resolve=double_learning(gap=1))",
+        "boost(order=by(confidence), resolve=double_learning(gap=1))",
         "cmar(resolve=double_learning(gap=1, second=boost))",
     ],
 )
@@ -108,15 +124,15 @@ def test_costs_move_the_decision_and_leave_the_probabilities_honest():
 
 
 def test_barred_classes_leave_their_places_to_the_others():
-    assert mined("diabetes", "boost(max_rules=6)", barred=(0,)).label.tolist() == [1] * 6
+    assert mined("diabetes", "boost(max_rules=3)", barred=(0,)).label.tolist() == [1] * 3
     assert not mined("diabetes", barred=(0, 1))
 
 
 @pytest.mark.parametrize("required", [{"age"}, {"skin_fold", "pedigree"}])
 def test_every_rule_holds_what_is_required(required):
     rules = mined("diabetes", "boost(max_rules=6)", required=sorted(required))
-    assert len(rules) == 6
-    for rule in range(6):
+    assert len(rules) > 1
+    for rule in range(len(rules)):
         assert required <= {condition.attribute.name for condition in rules.conditions(rule)}
 
 

@@ -1,4 +1,4 @@
-"""Boost: a scorecard of few rules, each of which adds points to one class."""
+"""Boost: a scorecard of few rules, each of which gives or takes points."""
 
 import rulelab
 from rulelab_plugins.boost.cutting import thresholds
@@ -8,7 +8,7 @@ from rulelab_plugins.boost.resolving import points
 
 @rulelab.scheme
 def boost() -> str:
-    """A scorecard: each matching rule adds points to one class, and the most points win."""
+    """A scorecard: each matching rule gives or takes points, and the class with the most wins."""
     return "custom(discretize=thresholds, mine=gradient, resolve=points)"
 
 

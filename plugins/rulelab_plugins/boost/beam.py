@@ -1,188 +1,191 @@
-"""Beam search for antecedents, on histograms of the loss's gradients and Hessians."""
+"""The search for antecedents, on histograms of the loss's gradients and Hessians."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
-from rulelab import Items
-from rulelab.arrays import Array, Bits, Floats, Ints, Mask
-from rulelab.compiled import inline, kernel
+from rulelab import Table, values_of
+from rulelab.arrays import Array, Floats, Ints, Mask
+from rulelab_plugins.boost import kernels
+from rulelab_plugins.boost.sampling import Rows
+from rulelab_plugins.boost.vocabulary import Antecedent, Test, Vocabulary
 
-WIDTH = 3
-MOST_ROWS = 8000
-HALF = 32
-"""A row's gradient and Hessian share one integer, so that a histogram takes one exact addition."""
-LOW = (1 << HALF) - 1
+CACHED_CELLS = 50_000_000
+
+
+class Terms(NamedTuple):
+    """Each row's gradient and Hessian along one direction, packed in whole `unit`s.
+
+    The gradients are of the log likelihood, so they are positive where a score should rise.
+    """
+
+    packed: Ints
+    unit: float
+    sum_hessians: float
+
+    @classmethod
+    def of(cls, gradients: Array, hessians: Array | None = None) -> "Terms":
+        sum_hessians = 0.0 if hessians is None else float(hessians.sum())
+        unit = (float(np.abs(gradients).sum()) + sum_hessians + 1e-9) / 2 ** (kernels.HALF - 2)
+        packed = (gradients / unit).astype(np.int64) << kernels.HALF
+        if hessians is not None:
+            packed += (hessians / unit).astype(np.int64)
+        return cls(packed, unit, sum_hessians)
+
+
+class Found(NamedTuple):
+    """An antecedent, and its gain less the price of its last test."""
+
+    gain: float
+    antecedent: Antecedent
+
+
+def shortened(antecedent: Antecedent) -> list[Antecedent]:
+    """The antecedent without each of its tests."""
+    return [antecedent[:at] + antecedent[at + 1 :] for at in range(len(antecedent))]
 
 
 class Beam:
-    """Finds antecedents among some rows. An antecedent's free places hold -1.
+    """Finds antecedents among some rows. Every rule must hold a test from each `required` set."""
 
-    `allowed`, classes x items, has the items that a class's rules may hold. Each row of `required`
-    is a set of items, of which every rule must hold one.
-    """
+    def __init__(
+        self,
+        rows: Rows,
+        table: Table,
+        vocabulary: Vocabulary,
+        required: Sequence[Mask],
+        max_length: int,
+    ) -> None:
+        self.vocabulary, self.max_length = vocabulary, max_length
+        self._rows, self._table, bins = rows, table, rows.bins
+        self._required = [vocabulary.flags_of(items) for items in required]
+        offsets = vocabulary.offsets
+        narrow = np.uint16 if offsets[-1] < 2**16 else np.uint32
+        self._cells = np.ascontiguousarray(bins.T + offsets[:-1].astype(narrow), narrow)
+        self._everywhere = np.ones(bins.shape[1], bool)
+        self._holds: dict[Test, Mask] = {}
+        self._values: dict[int, Floats] = {}
 
-    def __init__(self, bins: Array, items: Items, allowed: Mask, required: Mask) -> None:
-        self.allowed, self._required = allowed, required
-        self._bins, self._spans = bins, items.spans
-        # All attributes' bins are cells of one histogram, whose cell 0 stays empty.
-        self._offsets = np.cumsum([1, *items.bin_counts])
-        narrow = np.uint16 if self._offsets[-1] < 2**16 else np.uint32
-        self._cells = np.ascontiguousarray(bins.T + self._offsets[:-1].astype(narrow), narrow)
-        attribute, first, last, hole = items.spans.T
-        start = self._offsets[attribute]
-        edges = attribute, start + first - 1, start + last, (start + hole) * (hole > 0)
-        self._edges = np.stack(edges, axis=1).astype(np.uint32)
+    def values(self, line: int) -> Floats:
+        """The numbers behind a line's bins."""
+        if line not in self._values:
+            column = values_of(self._table, self.vocabulary.attributes[line])
+            self._values[line] = column[self._rows.origins[line]]
+        return self._values[line]
 
-    def covers(self, antecedents: Ints) -> Mask:
-        """Antecedents x rows: whether the row holds every item."""
-        return _covers(antecedents, self._bins, self._spans)
+    def cover(self, antecedent: Antecedent) -> Mask:
+        """Which rows meet every test."""
+        if not antecedent:
+            return self._everywhere
+        return reduce(np.bitwise_and, map(self._rows_meeting, antecedent))
 
-    def valid(self, antecedents: Ints) -> Ints:
-        """The antecedents that are not empty and hold what is required."""
-        kept: Ints = antecedents[(antecedents.max(axis=1) >= 0) & self._met(antecedents).all(0)]
-        return kept
+    def is_valid(self, antecedent: Antecedent) -> bool:
+        return bool(antecedent) and self._unmet(antecedent) is None
+
+    def flags_for(self, test: Test) -> Array:
+        """The flags on a test's line to which it must keep, to go on meeting what is required."""
+        vocabulary = self.vocabulary
+        met = [flags for flags in self._required if vocabulary.allows(flags, test)]
+        flags = reduce(np.bitwise_and, met, vocabulary.flags)
+        return flags[vocabulary.offsets[test.line] : vocabulary.offsets[test.line + 1]]
+
+    def price(self, prices: Floats, antecedent: Antecedent) -> float:
+        return sum(self.vocabulary.price(prices, test) for test in antecedent)
+
+    def extended(
+        self,
+        start: Antecedent,
+        terms: Terms,
+        prices: Floats,
+        ridge: float,
+        count: int = 1,
+        sides: int = 2,
+        within: bool = False,
+        line: int | None = None,
+    ) -> list[Found]:
+        """The `count` best antecedents of one test more, for a rising score and for a falling one.
+
+        With G and H the sums of the terms over its rows, an antecedent's gain is
+        G^2 / (2 H (1 - H / all H) + 2 ridge + |G|). That is Newton's estimate of the fall in loss,
+        corrected for the base's moving too and for the growth of H along a long step. If `within`,
+        `start` is a rule already and takes the base's part. Without Hessians, the gain is G.
+        The test is on the given `line`, or else on any that `start` does not test.
+        """
+        vocabulary, unmet = self.vocabulary, self._unmet(start)
+        below = np.zeros(vocabulary.offsets[-1], np.int64)
+        lines = slice(0, len(prices)) if line is None else slice(line, line + 1)
+        kernels.cumulate(self.cover(start), terms.packed, self._cells, lines, below)
+        whole, unit = int(below[vocabulary.offsets[lines.start + 1] - 1]), terms.unit
+        gains = np.full((sides, len(prices)), -np.inf)
+        found = np.zeros((*gains.shape, kernels.FIELDS), np.int64)
+        kernels.best_conditions(
+            below,
+            lines,
+            vocabulary.offsets,
+            vocabulary.tops,
+            vocabulary.flags if unmet is None else unmet,
+            prices / unit,
+            float(whole & kernels.LOW) if within else terms.sum_hessians / unit,
+            ridge / unit,
+            # A test must leave some rows out, unless it is required.
+            whole if unmet is None else 0,
+            gains,
+            found,
+        )
+        for test in start:
+            gains[:, test.line] = -np.inf
+        results = []
+        for side, best in enumerate((-gains).argsort(axis=1, kind="stable")[:, :count].tolist()):
+            for at in best:
+                if (gain := gains.item(side, at)) > -np.inf:
+                    first, last, missing, negated, *labels = found[side, at].tolist()
+                    listed = tuple(sorted(filter(None, labels))) if labels[0] else ()
+                    test = Test(at, first, last, bool(missing), bool(negated), listed)
+                    results.append(Found(gain * unit, tuple(sorted((*start, test)))))
+        return results
 
     def search(
-        self, starts: Ints, steps: int, label: int, gradients: Array, hessians: Array, ridge: float
-    ) -> Ints:
-        """Add an item to the antecedents `starts`, `steps` times. Return the best of every step.
+        self, terms: Terms, prices: Floats, ridge: float, widths: Sequence[int], sides: int
+    ) -> list[Found]:
+        """Grow antecedents from nothing. Each step keeps a number of the best, given by `widths`.
 
-        `gradients` are of the log likelihood, so they are positive where a score should rise. With
-        G their sum over its rows, and H that of `hessians`, an antecedent's gain is
-        G |G| / (H (1 - H / all H) + |G| / 3 + ridge). That is Newton's estimate of the fall in
-        loss, corrected for the intercept's moving too and for the growth of H along a long step.
+        The gains are less the price of the whole antecedent.
         """
-        rows, terms, unit = _sample(gradients, hessians)
-        data = self._bins, self._spans, self._cells, self._offsets, self._edges
-        found = []
-        for _ in range(steps):
-            usable = np.tile(self.allowed[label], (len(starts), 1))
-            unmet = np.zeros(len(starts), bool)
-            for members, met in zip(self._required, self._met(starts), strict=True):
-                usable[~met & ~unmet] &= members
-                unmet |= ~met
-            starts = _extended(starts, usable, unmet, rows, terms, ridge / unit, *data)
-            found.append(starts)
-        return self.valid(np.vstack(found))
+        starts: list[Antecedent] = [()]
+        results: list[Found] = []
+        for step in range(self.max_length):
+            width = widths[min(step, len(widths) - 1)]
+            level = {
+                one.antecedent: one._replace(gain=one.gain - self.price(prices, start))
+                for start in starts
+                for one in self.extended(
+                    start, terms, prices, ridge, 2 if step else 2 * width, sides
+                )
+            }
+            best = sorted(level.values(), reverse=True)
+            results += [one for one in best[: 4 * width] if self.is_valid(one.antecedent)]
+            starts = [one.antecedent for one in best[:width]]
+        return results
 
-    def _met(self, antecedents: Ints) -> Mask:
-        """Required sets x antecedents: whether the antecedent holds an item of the set."""
-        return np.asarray((self._required[:, antecedents] & (antecedents >= 0)).any(axis=2))
+    def _rows_meeting(self, test: Test) -> Mask:
+        if test in self._holds:
+            return self._holds[test]
+        if test.ends:
+            values, (low, high) = self.values(test.line), test.ends
+            met = ((values > low) | (low == -np.inf)) & (values <= high)
+            met |= np.isnan(values) & test.missing
+        else:
+            met = self.vocabulary.holds(test, self._rows.bins[test.line])
+        if len(self._holds) * len(met) > CACHED_CELLS:
+            self._holds.clear()
+        self._holds[test] = met
+        return self._holds[test]
 
-
-@inline
-def _holds(value: int, first: int, last: int, hole: int) -> bool:
-    return (value >= first) & (value <= last) & ((value != hole) | (hole == 0))
-
-
-@kernel
-def _covers(antecedents: Ints, bins: Array, spans: Ints) -> Mask:
-    covers = np.ones((len(antecedents), bins.shape[1]), np.bool_)
-    for rule in range(len(antecedents)):
-        for item in antecedents[rule]:
-            if item >= 0:
-                attribute, first, last, hole = spans[item]
-                cover, values = covers[rule], bins[attribute]
-                for row in range(len(cover)):
-                    cover[row] &= _holds(values[row], first, last, hole)
-    return covers
-
-
-@kernel
-def _sample(gradients: Array, hessians: Array) -> tuple[Ints, Ints, float]:
-    """Rows, their packed terms, and the terms' unit. One row stands in for several slight ones."""
-    total = 1e-30
-    for row in range(len(gradients)):
-        total += abs(gradients[row]) + hessians[row]
-    least, unit = total / min(len(gradients), MOST_ROWS), total / 2 ** (HALF - 3)
-    rows, terms = np.empty(len(gradients), np.uint32), np.empty(len(gradients), np.int64)
-    count, carry = 0, least / 2
-    for row in range(len(gradients)):
-        size = abs(gradients[row]) + hessians[row]
-        carry += min(size, least)
-        if carry >= least:
-            carry -= least
-            scale = max(least / size, 1.0) / unit
-            rows[count] = row
-            gradient, hessian = np.int64(gradients[row] * scale), np.int64(hessians[row] * scale)
-            terms[count] = (gradient << HALF) + hessian
-            count += 1
-    return rows[:count], terms[:count], unit
-
-
-@kernel
-def _histogram(
-    antecedent: Ints, rows: Ints, terms: Ints, bins: Array, spans: Ints, cells: Array, below: Bits
-) -> None:
-    """Set `below` to the running sum, over all cells, of the terms of the rows that match."""
-    inside = np.arange(len(rows)).astype(np.uint32)
-    for item in antecedent:
-        if item >= 0:
-            attribute, first, last, hole = spans[item]
-            values, count = bins[attribute], np.uint32(0)
-            for at in inside:
-                inside[count] = at
-                count += np.uint32(_holds(values[rows[at]], first, last, hole))
-            inside = inside[:count]
-    below[:] = 0
-    for at in inside:
-        term, own = np.uint64(terms[at]), cells[rows[at]]
-        for attribute in range(len(own)):
-            below[own[attribute]] += term
-    # The running sum may wrap around; the differences that are taken from it do not.
-    running = np.uint64(0)
-    for cell in range(len(below)):
-        running += below[cell]
-        below[cell] = running
-
-
-@kernel
-def _extended(
-    starts: Ints,
-    usable: Mask,
-    unmet: Mask,
-    rows: Ints,
-    terms: Ints,
-    ridge: float,
-    bins: Array,
-    spans: Ints,
-    cells: Array,
-    offsets: Ints,
-    edges: Ints,
-) -> Ints:
-    """The best antecedents of one item more. Only each attribute's best item is a candidate."""
-    per_whole = 1 / ((terms.sum() & LOW) + 1)
-    below = np.empty(offsets[-1], np.uint64)
-    candidates = np.zeros((len(starts), len(bins)), np.int64)
-    totals, gains = candidates.copy(), np.full(candidates.shape, -np.inf)
-    for start in range(len(starts)):
-        _histogram(starts[start], rows, terms, bins, spans, cells, below)
-        # An item must leave some rows out, unless it is required.
-        idle = 0 if unmet[start] else np.int64(below[offsets[1] - 1])
-        for item in range(len(edges)):
-            attribute, hole = edges[item, 0], edges[item, 3]
-            total = np.int64(below[edges[item, 2]] - below[edges[item, 1]])
-            if hole:
-                total -= np.int64(below[hole] - below[hole - 1])
-            sum_gradients, sum_hessians = float(total >> HALF), float(total & LOW)
-            damping = sum_hessians * (1 - sum_hessians * per_whole) + abs(sum_gradients) / 3 + ridge
-            gain = sum_gradients * abs(sum_gradients) / damping
-            if gain > gains[start, attribute] and usable[start, item] and total and total != idle:
-                candidates[start, attribute] = item
-                gains[start, attribute], totals[start, attribute] = gain, total
-    return _best(starts, candidates, gains, totals)
-
-
-@kernel
-def _best(starts: Ints, candidates: Ints, gains: Floats, totals: Ints) -> Ints:
-    """The best `WIDTH` candidates, as antecedents. Equal totals are one set of rows."""
-    chosen, count = np.empty((WIDTH, starts.shape[1]), np.int32), 0
-    while count < WIDTH and len(starts) and gains.max() > -np.inf:
-        start, attribute = divmod(int(gains.argmax()), gains.shape[1])
-        for place in range(starts.shape[1]):
-            chosen[count, place] = starts[start, place]
-        chosen[count, starts[start].argmin()] = candidates[start, attribute]
-        count += 1
-        for other in np.ndindex(totals.shape):
-            if totals[other] == totals[start, attribute]:
-                gains[other] = -np.inf
-    return chosen[:count]
+    def _unmet(self, antecedent: Antecedent) -> Array | None:
+        """The flags of the first required set from which an antecedent has no test."""
+        for flags in self._required:
+            if not any(self.vocabulary.allows(flags, test) for test in antecedent):
+                return flags
+        return None

@@ -1,50 +1,84 @@
-"""Attributes that may move a class's score in one direction only."""
+"""Which classes a rule may favour, given those that are barred and the declared directions."""
 
 from math import inf
 
 import numpy as np
 
-from rulelab import InputError, Interval, Missing, Training, suggest
-from rulelab.arrays import Mask
+from rulelab import InputError, Training, suggest
+from rulelab.arrays import Floats, Mask
+from rulelab_plugins.boost.vocabulary import (
+    ONE_LABEL,
+    OR_MISSING,
+    TWO_BOUNDS,
+    Antecedent,
+    Vocabulary,
+)
+
+Declared = dict[str, dict[int, bool]]
+"""For each attribute, whether each class that was named with it must rise or fall."""
 
 
-def allowed_items(training: Training, raises: tuple[str, ...], lowers: tuple[str, ...]) -> Mask:
-    """Classes x items: the items that a rule for each class may hold.
-
-    Points are positive, so a score rises with an attribute if its rules only bound that from
-    below. The classes not named may only move the other way, which makes the probability rise too.
-    """
-    declared: dict[str, dict[int, bool]] = {}
+def read_directions(
+    training: Training, raises: tuple[str, ...], lowers: tuple[str, ...]
+) -> Declared:
+    declared: Declared = {}
     for text, rising in [*((text, True) for text in raises), *((text, False) for text in lowers)]:
         name, label = _read(text, training)
         if declared.setdefault(name, {}).setdefault(label, rising) != rising:
             raise InputError(f"{text!r} is in both raises and lowers.")
-    allowed = np.ones((len(training.costs), len(training.items)), bool)
-    allowed[list(training.barred_classes)] = False
-    for item, condition in enumerate(training.items.conditions if declared else ()):
-        named = declared.get(condition.attribute.name)
-        if named and not isinstance(condition, Missing):
-            assert isinstance(condition, Interval)
-            fits = {True: condition.high == inf, False: condition.low == -inf}
-            for label in range(len(allowed)):
-                ways = [named[label]] if label in named else [not way for way in named.values()]
-                allowed[label, item] &= all(fits[way] for way in ways)
-    return allowed
+    return declared
+
+
+class Directions:
+    """A score rises with an attribute if the rules that favour it only bound that from below.
+
+    The classes not named may only move the other way, which makes the probability rise too.
+    `classes` has the class of the training rows that each class of the search stands for.
+    """
+
+    def __init__(
+        self, vocabulary: Vocabulary, declared: Declared, classes: list[int], wanted: Mask
+    ) -> None:
+        self.wanted = wanted
+        """The classes that may have rules at all."""
+        self._may_rise: dict[int, tuple[Mask, Mask]] = {}
+        for line, attribute in enumerate(vocabulary.attributes):
+            if named := declared.get(attribute.source.name):
+                others = {not way for way in named.values()}
+                ways = [{named[label]} if label in named else others for label in classes]
+                below, above = (np.array([own == {way} for own in ways]) for way in (False, True))
+                # A date's month or hour goes round, so no test of it keeps to a direction.
+                straight = attribute.source is attribute
+                self._may_rise[line] = below & straight, above & straight
+
+    def favourable(self, antecedent: Antecedent) -> Mask:
+        """The classes that a rule with this antecedent may favour."""
+        allowed = self.wanted
+        for test in antecedent:
+            if test.line in self._may_rise and (test.first or test.labels):
+                allowed = allowed & self._may_rise[test.line][test.first > 1] & (test.first > 0)
+        return allowed
+
+    def restricted(self, prices: Floats) -> Floats:
+        """The prices, with those tests out of reach that go both ways on a declared attribute."""
+        prices, lines = prices.copy(), list(self._may_rise)
+        prices[lines, OR_MISSING] = prices[lines, TWO_BOUNDS] = prices[lines, ONE_LABEL + 1 :] = inf
+        return prices
 
 
 def _read(text: str, training: Training) -> tuple[str, int]:
     """The attribute and class in "attribute: class". Either may itself hold a colon."""
-    kinds = {attribute.name: attribute.kind for attribute, _ in training.source.features}
+    known = {attribute.name: attribute for attribute, _ in training.source.features}
     classes = training.classes.texts
     colons = (at for at, character in enumerate(text) if character == ":")
     readings = [(text[:at].strip(), text[at + 1 :].strip()) for at in colons]
     if not readings:
         raise InputError(f'Name an attribute and a class, as in "{text}: {classes[-1]}".')
-    name, label = max(readings, key=lambda pair: (pair[0] in kinds) + (pair[1] in classes))
-    if name not in kinds:
-        raise InputError(f"In {text!r}: there is no attribute {name!r}. {suggest(name, kinds)}")
+    name, label = max(readings, key=lambda pair: (pair[0] in known) + (pair[1] in classes))
+    if name not in known:
+        raise InputError(f"In {text!r}: there is no attribute {name!r}. {suggest(name, known)}")
     if label not in classes:
         raise InputError(f"In {text!r}: no row has the class {label!r}. {suggest(label, classes)}")
-    if kinds[name] == "nominal":
+    if known[name].kind == "nominal" and not known[name].ordered:
         raise InputError(f"In {text!r}: {name!r} has labels, which neither rise nor fall.")
     return name, classes.index(label)

@@ -1,21 +1,17 @@
-"""The rows from which a scorecard learns: real and synthetic, labelled by two larger models.
+"""The transfer set of a short table: real and synthetic rows, labelled by two larger models.
 
-Probabilities tell a small model far more than classes do, and synthetic rows keep it from fitting
-the accidents of a small sample. So its size needs no inner cross-validation.
+The synthetic rows keep a scorecard from fitting the accidents of a small sample.
 """
-
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.special import softmax
 
-from rulelab.arrays import Array, Floats, Ints
+from rulelab.arrays import Array, Floats, Ints, Mask
 from rulelab_plugins.boost import forest, smoothing
 from rulelab_plugins.boost.regression import coefficients
-from rulelab_plugins.boost.sampling import Sample
+from rulelab_plugins.boost.sampling import Rows, Sample
 
-SYNTHETIC_ROWS = 3000
+SYNTHETIC_ROWS = 6000
 CROSS_CLASS_SHARE = 0.5
 """The share of synthetic rows whose second parent may have any class."""
 HARD_LABEL_WEIGHT = 0.6
@@ -26,49 +22,46 @@ TEACHER_WEIGHT, TEACHER_RIDGE = 0.6, 4.0
 """A teacher's weight before any row is seen, and how firmly it is held there."""
 
 
-@dataclass(frozen=True, eq=False)
-class TransferSet:
-    """Rows, each of which may belong to several classes in part."""
-
-    bins: Array
-    """Attributes x rows."""
-    targets: Array
-    """Classes x rows: how many training rows of the class the row stands for."""
-
-    @cached_property
-    def weights(self) -> Array:
-        weights: Array = self.targets.sum(axis=0)
-        return weights
+def hard_share(n: int) -> float:
+    """The share of the transfer set of `n` rows that their own classes make up."""
+    return HARD_LABEL_WEIGHT * max(MIN_REAL_SHARE, n / (n + SYNTHETIC_ROWS))
 
 
-def distill(sample: Sample, seed: int, jobs: int) -> TransferSet:
-    """The transfer set of some training rows. A class's weight is multiplied by its cost."""
+def distill(sample: Sample, nominal: Mask, seed: int, jobs: int) -> tuple[Rows, Floats]:
+    """The transfer set of some rows, and their probabilities from teachers that left them out."""
     random = np.random.default_rng(seed)
-    real, sizes, costs, nominal = sample
-    labels, n = np.arange(len(sizes), dtype=np.int32).repeat(sizes), real.shape[1]
-    bins = np.hstack([real, _synthetic(real, labels, sizes, random)])
-    truth = (labels == np.arange(len(sizes))[:, None]).astype(np.float32)
+    labels, truth, n = sample.labels.astype(np.int32), sample.truth, len(sample.labels)
+    first, parents = _parents(labels, len(sample.bins), random)
+    bins = np.take_along_axis(sample.bins, parents, axis=1)
 
-    votes = forest.shares(bins, nominal, labels, len(sizes), random, jobs)
+    votes = forest.shares(bins, nominal, labels, sample.weights, len(truth), random, jobs)
     estimates = smoothing.estimates(bins, nominal, truth, random)
     # Both go on the scale of log odds, where no teacher may rule a class out.
     targets = _pooled(np.stack([np.log(votes + 0.02), 4 * estimates], axis=-1), truth)
+    held_out = targets[:, :n] * sample.costs[:, None]
+    held_out /= held_out.sum(axis=0)
 
+    targets *= sample.weights[first]
     targets[:, :n] += HARD_LABEL_WEIGHT * (truth - targets[:, :n])
-    share = max(MIN_REAL_SHARE, n / (n + SYNTHETIC_ROWS))
+    share = hard_share(n) / HARD_LABEL_WEIGHT
     targets *= np.repeat([share, (1 - share) * n / SYNTHETIC_ROWS], [n, SYNTHETIC_ROWS])
-    targets *= costs[:, None] * n / (costs @ sizes)
-    return TransferSet(bins, np.ascontiguousarray(targets, np.float32))
+    targets = np.ascontiguousarray(targets * sample.costs[:, None], np.float32)
+    importances = None if sample.rows.importances is None else sample.rows.importances[first]
+    return Rows(bins, targets, sample.positions[parents], importances), held_out
 
 
-def _synthetic(bins: Array, labels: Ints, sizes: Ints, random: np.random.Generator) -> Array:
-    """Rows that take each cell from one of two real rows."""
+def _parents(labels: Ints, n_lines: int, random: np.random.Generator) -> tuple[Ints, Ints]:
+    """Each row's first parent, and lines x rows: the real row from which each cell is taken.
+
+    The real rows come first, and are their own parents. A synthetic row has two.
+    """
+    real, sizes = np.arange(len(labels)), np.bincount(labels)
     first = np.arange(SYNTHETIC_ROWS) * len(labels) // SYNTHETIC_ROWS
     same_class = (sizes.cumsum() - sizes)[labels[first]] + random.integers(sizes[labels[first]])
     anyone = random.integers(len(labels), size=SYNTHETIC_ROWS)
     second = np.where(random.random(SYNTHETIC_ROWS) < CROSS_CLASS_SHARE, anyone, same_class)
-    swapped = random.random((len(bins), SYNTHETIC_ROWS)) < 0.5
-    return np.where(swapped, bins.take(second, axis=1), bins.take(first, axis=1))
+    first, second = np.append(real, first), np.append(real, second)
+    return first, np.where(random.random((n_lines, len(first))) < 0.5, second, first)
 
 
 def _pooled(scores: Floats, truth: Array) -> Floats:

@@ -10,25 +10,34 @@ from rulelab.compiled import inline, kernel
 
 BATCHES, TREES_PER_BATCH = 8, 25
 SAMPLE, LARGEST_SAMPLE = 0.8, 10_000
+STEPS_PER_ROW = 1024
+"""Weights are counted in whole steps, of which a row has this many on average."""
 MOST_WORK = 100_000_000
 """A batch ends once it has read this many cells. Sparse columns make very deep trees."""
 
 
 def shares(
-    bins: Array, nominal: Mask, labels: Ints, n_classes: int, random: np.random.Generator, jobs: int
+    bins: Array,
+    nominal: Mask,
+    labels: Ints,
+    weights: Floats,
+    n_classes: int,
+    random: np.random.Generator,
+    jobs: int,
 ) -> Floats:
     """Classes x rows: the votes of the trees that did not learn from the row, as shares.
 
-    The first rows have `labels`. Each tree learns from a sample of those, and at each node takes
-    the best of a few random splits, by Gini impurity.
+    The first rows have `labels` and `weights`. Each tree learns from a sample of those, and at
+    each node takes the best of a few random splits, by Gini impurity.
     """
     sample = min(int(SAMPLE * len(labels)), LARGEST_SAMPLE)
     tries = ceil(1.5 * sqrt(len(bins)))
+    steps = np.ceil(weights * STEPS_PER_ROW).astype(np.int64)
 
     def batch(state: Array) -> Floats:
         votes, attributes, work = np.zeros((bins.shape[1], n_classes)), np.arange(len(bins)), 0
         for _ in range(TREES_PER_BATCH):
-            work += _grow(bins, nominal, labels, sample, tries, attributes, state, votes)
+            work += _grow(bins, nominal, labels, steps, sample, tries, attributes, state, votes)
             if work >= MOST_WORK:
                 break
         return votes
@@ -75,18 +84,26 @@ def _random_split(values: Array, nominal: bool, rows: Ints, state: Array) -> tup
 
 @inline
 def _purity(
-    values: Array, first: int, last: int, rows: Ints, labels: Ints, sizes: Ints, left: Ints
+    values: Array,
+    first: int,
+    last: int,
+    rows: Ints,
+    labels: Ints,
+    steps: Ints,
+    sizes: Ints,
+    left: Ints,
 ) -> float:
-    """The number of rows less the split's Gini impurity. `left` is room to count in."""
+    """The rows' weight less the split's Gini impurity. `left` is room to count in."""
     left[:] = 0
     for row in rows:
-        left[labels[row]] += (values[row] >= first) & (values[row] <= last)
-    n_left, inside, outside = 0, 0, 0
+        left[labels[row]] += steps[row] * ((values[row] >= first) & (values[row] <= last))
+    n_left, n_right, inside, outside = 0, 0, 0, 0
     for label in range(len(sizes)):
         n_left += left[label]
+        n_right += sizes[label] - left[label]
         inside += left[label] ** 2
         outside += (sizes[label] - left[label]) ** 2
-    return inside / n_left + outside / (len(rows) - n_left)
+    return inside / n_left + outside / n_right
 
 
 @inline
@@ -105,6 +122,7 @@ def _grow(
     bins: Array,
     nominal: Mask,
     labels: Ints,
+    steps: Ints,
     sample: int,
     tries: int,
     attributes: Ints,
@@ -125,17 +143,18 @@ def _grow(
         rows, out_of_bag = everyone[start:end], everyone[oob_start:oob_end]
         if not len(out_of_bag):
             continue
-        sizes[:] = 0
+        sizes[:], total = 0, 0
         for row in rows:
-            sizes[labels[row]] += 1
+            sizes[labels[row]] += steps[row]
+            total += steps[row]
         best, split, tried = 0.0, (0, 0, 0), 0
-        for place in range(len(attributes) if sizes.max() < len(rows) and work < MOST_WORK else 0):
+        for place in range(len(attributes) if sizes.max() < total and work < MOST_WORK else 0):
             _draw_into(attributes, place, len(attributes), state)
             attribute = attributes[place]
             first, last = _random_split(bins[attribute], nominal[attribute], rows, state)
             work += len(rows)
             if first <= last:
-                purity = _purity(bins[attribute], first, last, rows, labels, sizes, left)
+                purity = _purity(bins[attribute], first, last, rows, labels, steps, sizes, left)
                 if purity > best:
                     best, split = purity, (attribute, first, last)
                 tried += 1
@@ -152,5 +171,5 @@ def _grow(
         for label in range(len(sizes)):
             if sizes[label]:
                 for row in out_of_bag:
-                    votes[row, label] += sizes[label] / len(rows)
+                    votes[row, label] += sizes[label] / total
     return work

@@ -1,13 +1,26 @@
-"""The inner loops of fitting points."""
+"""The inner loops: sums over a rule's rows, and the best condition to add to a rule."""
 
 import numba
 import numpy as np
 
 from rulelab.arrays import Array, Floats, Ints, Mask
-from rulelab.compiled import kernel
-from rulelab_plugins.boost.sampling import FEW_CLASSES
+from rulelab.compiled import inline, kernel
+from rulelab_plugins.boost.vocabulary import (
+    ENDS,
+    EXCLUDED,
+    LISTED,
+    MOST_LABELS,
+    ONE_BOUND,
+    ONE_LABEL,
+    OR_MISSING,
+    STARTS,
+    TWO_BOUNDS,
+)
 
-NARROW = 8
+HALF = 32
+"""A row's gradient and Hessian share one integer, so that a histogram takes one exact addition."""
+LOW = (1 << HALF) - 1
+FIELDS = 4 + MOST_LABELS
 
 
 # The compiler can use vector instructions for a sum only if it may reorder the additions.
@@ -20,57 +33,126 @@ def _sum_over(values: Array, cover: Mask) -> float:
 
 
 @kernel
-def add_points(covers: Mask, labels: Ints, points: Array, scores: Array) -> None:
-    """Add each rule's points to its class's score, in the rows that it covers."""
-    for rule in range(len(labels)):
-        cover, score, amount = covers[rule], scores[labels[rule]], np.float32(points[rule])
-        for row in range(len(cover)):
-            score[row] += amount * np.float32(cover[row])
+def add_points(covers: Mask, heads: Ints, points: Floats, scores: Array) -> None:
+    """Add each rule's points to the scores of its heads, in the rows that it covers."""
+    for rule in range(len(heads)):
+        for slot in range(heads.shape[1]):
+            if points[rule, slot] != 0:
+                amount = np.float32(points[rule, slot])
+                cover, score = covers[rule], scores[heads[rule, slot]]
+                for row in range(len(cover)):
+                    score[row] += amount * np.float32(cover[row])
 
 
 @kernel
-def sums(covers: Mask, labels: Ints, values: Array) -> Floats:
-    """For each rule, the sum of its class's `values` over the rows that it covers."""
-    totals = np.empty(len(labels))
-    for rule in range(len(labels)):
-        totals[rule] = _sum_over(values[labels[rule]], covers[rule])
-    return totals
+def sum_covered(covers: Mask, heads: Ints, values: Array, sums: Floats) -> None:
+    """For each head of each rule, sum that class's `values` over the rows that the rule covers."""
+    for rule in range(len(heads)):
+        for slot in range(heads.shape[1]):
+            head = heads[rule, slot]
+            sums[rule, slot] = _sum_over(values[head], covers[rule]) if head >= 0 else 0.0
 
 
 @kernel
-def hessian_rows(
-    covers: Mask,
-    labels: Ints,
-    by_class: Ints,
-    first: int,
-    probabilities: Array,
-    weights: Array,
-    result: Floats,
-) -> None:
-    """Fill in the lower triangle of the log loss's Hessian in the points, from row `first` on.
+def cumulate(cover: Mask, terms: Ints, cells: Array, lines: slice, below: Ints) -> None:
+    """Set `below`, which is zero, to the running sum of the covered rows' terms on some lines.
 
-    `by_class` lists the rules in order of class, so that those of one class share a pass.
+    The running sum may wrap around; the differences that are taken from it do not.
     """
-    masses, terms = np.empty(len(weights), np.float32), np.empty(len(weights), np.float32)
-    for rule in range(first, first + len(result)):
-        cover, own, ready = covers[rule], probabilities[labels[rule]], -1
-        for row in range(len(masses)):
-            masses[row] = np.float32(cover[row]) * weights[row] * own[row]
-        # Among many classes a rule covers few rows, and shares few passes.
-        few = len(probabilities) > FEW_CLASSES and NARROW * cover.sum() < len(cover)
-        inside = np.flatnonzero(cover if few else cover[:0]).astype(np.uint32)
-        for other in by_class:
-            if other > rule:
-                continue
-            same, theirs = np.float32(labels[other] == labels[rule]), probabilities[labels[other]]
-            if few:
-                total, shared = 0.0, covers[other]
-                for at in inside:
-                    total += masses[at] * (same - theirs[at]) * np.float32(shared[at])
-                result[rule - first, other] = total
-                continue
-            if labels[other] != ready:
-                ready = labels[other]
-                for row in range(len(terms)):
-                    terms[row] = masses[row] * (same - theirs[row])
-            result[rule - first, other] = _sum_over(terms, covers[other])
+    rows, count = np.empty(len(cover), np.uint32), 0
+    for row in range(len(cover)):
+        rows[count] = row
+        count += cover[row]
+    start, stop = np.uint32(lines.start), np.uint32(lines.stop)
+    for row in rows[:count]:
+        term = terms[row]
+        for line in range(start, stop):
+            below[cells[row, line]] += term
+    for cell in range(1, len(below)):
+        below[cell] += below[cell - 1]
+
+
+@inline
+def _gain(total: int, sign: int, whole: int, per_reference: float, ridge: float) -> float:
+    """G |G| / (2 H (1 - H / reference) + 2 ridge + |G|), for a condition that leaves rows out."""
+    if total == 0 or total == whole:
+        return -np.inf
+    sum_gradients, sum_hessians = float(sign * (total >> HALF)), float(total & LOW)
+    damping = 2 * (sum_hessians * (1 - sum_hessians * per_reference) + ridge) + abs(sum_gradients)
+    return sum_gradients * abs(sum_gradients) / damping
+
+
+@kernel
+def best_conditions(
+    below: Ints,
+    lines: slice,
+    offsets: Ints,
+    tops: Ints,
+    flags: Array,
+    prices: Floats,
+    reference: float,
+    ridge: float,
+    idle: int,
+    gains: Floats,
+    found: Ints,
+) -> None:
+    """For each line, the condition with the most gain over its price: for rising, then falling.
+
+    A condition is `found` as its first and last bin, whether it holds for a missing value, whether
+    it is negated, and the bins of its labels. None whose terms add up to `idle` is taken.
+    """
+    per, listed = 1 / (reference + 1), np.zeros(MOST_LABELS, np.int64)
+    for side in range(len(gains)):
+        sign = 1 - 2 * side
+        for line in range(lines.start, lines.stop):
+            at, top, price, out = offsets[line], tops[line], prices[line], found[side, line]
+            upto, flag, size = below[at:], flags[at:], offsets[line + 1] - at
+            gap = upto[0] - below[at - 1]
+            gaps = 2 if gap and flag[0] & LISTED else 1
+            best = _gain(gap, sign, idle, per, ridge) - price[ONE_LABEL] if gaps == 2 else -np.inf
+            out[0], out[1], out[2], out[3], out[4] = 0, 0, 1, 0, 0
+            for missing in range(gaps):
+                extra, surcharge = gap * missing, price[OR_MISSING] if missing else 0.0
+                # From each open end, find the best bound, and then the best other bound for that.
+                for start in range(2 if top else 0):
+                    first, last = 1, top
+                    for turn in range(start, start + 2):
+                        fixed, most = (first if turn % 2 else last), -np.inf
+                        for moved in range(
+                            fixed if turn % 2 else 1, top + 1 if turn % 2 else fixed + 1
+                        ):
+                            low, high = (fixed, moved) if turn % 2 else (moved, fixed)
+                            bounds = (low > 1) + (high < top)
+                            total = upto[high] - upto[low - 1] + extra
+                            if bounds and flag[moved] & (ENDS if turn % 2 else STARTS):
+                                gain = _gain(total, sign, idle, per, ridge) - surcharge
+                                gain -= price[ONE_BOUND if bounds == 1 else TWO_BOUNDS]
+                                if gain > most:
+                                    most, first, last = gain, low, high
+                        if most > best and flag[first] & STARTS and flag[last] & ENDS:
+                            best = most
+                            out[0], out[1], out[2], out[3], out[4] = first, last, missing, 0, 0
+                # A set takes one label after another, each the best given those before.
+                for negated in range(2 if price[ONE_LABEL + 1] < np.inf or not top else 0):
+                    total = extra + (upto[size - 1] - upto[0] if negated else 0)
+                    for count in range(MOST_LABELS):
+                        most, pick, picked = -np.inf, 0, total
+                        for label in range(1, size):
+                            part = upto[label] - upto[label - 1]
+                            if part and flag[label] & (EXCLUDED if negated else LISTED):
+                                trial = total - part if negated else total + part
+                                gain = _gain(trial, sign, idle, per, ridge)
+                                for before in range(count if gain > most else 0):
+                                    gain = -np.inf if listed[before] == label else gain
+                                if gain > most:
+                                    most, pick, picked = gain, label, trial
+                        if not pick:
+                            break
+                        listed[count], total = pick, picked
+                        most -= price[ONE_LABEL + count] + surcharge
+                        if most > best:
+                            best = most
+                            out[0], out[1], out[2], out[3] = 0, 0, missing, negated
+                            for place in range(MOST_LABELS):
+                                out[4 + place] = listed[place] if place <= count else 0
+            gains[side, line] = best

@@ -5,7 +5,7 @@ import numpy as np
 import rulelab
 from rulelab import Context, Points, Rules, Training
 from rulelab.arrays import Floats, Ints, Mask
-from rulelab_plugins.boost.sampling import grouped_classes
+from rulelab_plugins.boost.sampling import grouped_classes, row_keys
 
 DECIMALS = 2
 RIDGE = 1.0
@@ -22,7 +22,7 @@ def points(rules: Rules, context: Context, refit: bool = False) -> Points:
     loss on the training rows, with a ridge penalty, and are rounded to two decimals. If only the
     intercepts are left to fit, and rows times classes pass 3 million, a sample stands for the rows.
     """
-    sizes = context.training.class_sizes
+    sizes = context.training.weighted_class_sizes
     favours = rules.label[:, None] == np.arange(len(sizes))
     given = np.full(favours.shape, np.nan) if refit or rules.points is None else rules.points
     free, amounts = np.asarray(np.isnan(given).any(axis=1)), np.nan_to_num(given)
@@ -33,7 +33,14 @@ def points(rules: Rules, context: Context, refit: bool = False) -> Points:
     # The classes of a group divide its probability by their sizes.
     parts = sizes + INTERCEPT_RIDGE
     intercepts = intercepts[groups] + np.log(parts / np.bincount(groups, parts)[groups])
-    return Points(amounts, (intercepts - intercepts.min()).round(DECIMALS))
+    # Of two classes, one without points stays at 0, so that the other's score is its log odds.
+    unscored = np.flatnonzero(~amounts.any(axis=0))
+    zero = (
+        unscored[sizes[unscored].argmax()]
+        if len(sizes) == 2 and len(unscored)
+        else intercepts.argmin()
+    )
+    return Points(amounts, (intercepts - intercepts[zero]).round(DECIMALS) + 0.0)
 
 
 def _fitted(
@@ -46,14 +53,12 @@ def _fitted(
     from rulelab_plugins.boost.regression import coefficients
 
     classes, members = np.unique(groups, return_index=True)
-    sizes = np.bincount(groups, training.class_sizes)
-    if not free.any():
-        room = MOST_SCORES // len(classes) + 1
-        training = training[
-            rulelab.sample_rows(training.bins, groups[training.labels], len(classes), room)
-        ]
-    truth = groups[training.labels] == classes[:, None]
-    truth = truth * (sizes / np.maximum(truth.sum(axis=1), 1))[:, None]
+    sizes = np.bincount(groups, training.weighted_class_sizes)
+    if not free.any() and len(training) > (room := MOST_SCORES // len(classes) + 1):
+        keys = row_keys(training, np.arange(len(training.bins)))[None]
+        training = training[rulelab.sample_rows(keys, groups[training.labels], len(classes), room)]
+    truth = (groups[training.labels] == classes[:, None]) * training.weights
+    truth = truth * (sizes / np.maximum(truth.sum(axis=1), 1e-30))[:, None]
     base = training.matches(rules).add_up(amounts.take(members, axis=1)).T.copy()
 
     # An intercept is the points of a rule that matches every row.
@@ -64,5 +69,7 @@ def _fitted(
     design = sparse.csc_array(cells, shape=(base.size, len(labels)))
     ridges = np.repeat([INTERCEPT_RIDGE, RIDGE], [len(classes), free.sum()])
     least = np.repeat([-np.inf, 0], [len(classes), free.sum()])
+    # Unequal weights make the rows worth fewer, against which the penalty counts for more.
+    ridges *= np.mean(training.weights**2)
     with threadpool_limits(1):
         return np.split(coefficients(design, base, truth, ridges, least), [len(classes)])

@@ -1,156 +1,163 @@
-"""A scorecard under construction, and the fitting of its points."""
+"""A scorecard under construction: its loss, and the loss's derivatives in the points."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from rulelab import SoftmaxLoss
 from rulelab.arrays import Array, Floats, Ints, Mask
 from rulelab_plugins.boost import kernels
-from rulelab_plugins.boost.distillation import TransferSet
+from rulelab_plugins.boost.sampling import Rows
+from rulelab_plugins.boost.vocabulary import Antecedent
 
-RIDGE = 0.15
-INTERCEPT_RIDGE = 0.01
-LONGEST_STEP = 4.0
-WORK_PER_CALL = 500_000_000
-"""Ctrl-C waits for a kernel to return."""
+MOST_HEADS = 5
+BASE_RIDGE = 0.01
+CELLS_AT_ONCE = 400_000
+
+
+class Prior(NamedTuple):
+    """The penalty on an amount of points x is height * log(1 + ridge * x^2 / (2 height)).
+
+    That is a ridge penalty near 0, and Student's t beyond. Under a plain ridge it would pay to
+    split a strong rule into two copies with half the points each.
+    """
+
+    ridge: float
+    height: float
 
 
 @dataclass(frozen=True, eq=False)
 class Scorecard:
-    """Rules with points. The first ones have no condition: they are the classes' intercepts."""
+    """Rules, each with slots for the points of a few classes, which are its heads.
 
-    transfer_set: TransferSet
-    antecedents: Ints
-    labels: Ints
+    The first rules have no condition: they hold the base points.
+    """
+
+    rows: Rows
+    prior: Prior
+    antecedents: tuple[Antecedent, ...]
     covers: Mask
-    """Rules x the transfer set's rows."""
+    """Rules x rows."""
+    heads: Ints
+    """Rules x slots: a class, or -1 for a slot that is not used."""
+    signs: Ints
+    """Rules x slots: the sign that the points must have, or 0 for either."""
     points: Floats
+    lengths: Ints
+    """The number of conditions in each rule."""
 
     @classmethod
-    def blank(cls, transfer_set: TransferSet, places: int) -> Scorecard:
-        """The card with no rule, and room for this many items in an antecedent."""
-        n_classes, n = transfer_set.targets.shape
-        priors = np.log(transfer_set.targets.sum(axis=1, dtype=np.float64) + INTERCEPT_RIDGE)
-        nothing = np.full((n_classes, places), -1, np.int32)
-        everywhere = np.ones((n_classes, n), bool)
-        return cls(transfer_set, nothing, np.arange(n_classes), everywhere, priors - priors.mean())
-
-    @property
-    def n_classes(self) -> int:
-        return len(self.transfer_set.targets)
-
-    @property
-    def n_rules(self) -> int:
-        return len(self.labels) - self.n_classes
-
-    @property
-    def is_rule(self) -> Mask:
-        return np.arange(len(self.labels)) >= self.n_classes
+    def blank(cls, rows: Rows, scale: int) -> Scorecard:
+        """The card with no rule. Of two classes, only `scale` has a score."""
+        n_classes, n = rows.targets.shape
+        priors = np.log(rows.targets.sum(axis=1, dtype=np.float64) + BASE_RIDGE)
+        if n_classes == 2:
+            heads, priors = np.array([[scale]]), priors - priors[1 - scale]
+        else:
+            slots, priors = min(MOST_HEADS, n_classes - 1), priors - priors.mean()
+            heads = np.append(range(n_classes), [-1] * (-n_classes % slots))
+            heads = heads.astype(np.int64).reshape(-1, slots)
+        everywhere, points = np.ones((len(heads), n), bool), priors[heads] * (heads >= 0)
+        return cls(
+            rows,
+            Prior(1, 1),
+            ((),) * len(heads),
+            everywhere,
+            heads,
+            0 * heads,
+            points,
+            np.zeros(len(heads), np.int64),
+        )
 
     def only(self, kept: Mask) -> Scorecard:
         """The card with some of its rules."""
-        rules = self.antecedents[kept], self.labels[kept], self.covers[kept]
-        return Scorecard(self.transfer_set, *rules, self.points[kept])
+        antecedents = tuple(self.antecedents[rule] for rule in np.flatnonzero(kept))
+        parts = self.covers[kept], self.heads[kept], self.signs[kept], self.points[kept]
+        return Scorecard(self.rows, self.prior, antecedents, *parts, self.lengths[kept])
 
-    def plus(self, antecedents: Ints, label: int, covers: Mask) -> Scorecard:
-        """The card with further rules for one class, which have no points yet."""
-        return Scorecard(
-            self.transfer_set,
-            np.vstack([self.antecedents, antecedents]),
-            np.append(self.labels, np.full(len(covers), label)),
-            np.vstack([self.covers, covers]),
-            np.append(self.points, np.zeros(len(covers))),
-        )
+    def plus(self, *others: Scorecard) -> Scorecard:
+        """The card with the rules of others after its own."""
+        cards = self, *others
+        parts = ((one.covers, one.heads, one.signs, one.points, one.lengths) for one in cards)
+        antecedents = tuple(antecedent for one in cards for antecedent in one.antecedents)
+        joined = map(np.concatenate, zip(*parts, strict=True))
+        return Scorecard(self.rows, self.prior, antecedents, *joined)
 
-    @cached_property
-    def _softmax(self) -> SoftmaxLoss:
-        scores = np.zeros_like(self.transfer_set.targets)
-        kernels.add_points(self.covers, self.labels, self.points, scores)
-        return SoftmaxLoss(scores, self.transfer_set.targets, self.transfer_set.weights)
+    def with_points(self, points: Floats) -> Scorecard:
+        """The card with other points, of which those with a forbidden sign become 0."""
+        points = points.reshape(self.heads.shape)
+        return replace(self, points=np.where(points * self.signs < 0, 0, points))
 
     @cached_property
-    def _ridges(self) -> Floats:
-        return np.where(self.is_rule, RIDGE, INTERCEPT_RIDGE)
+    def softmax(self) -> SoftmaxLoss:
+        scores = np.zeros_like(self.rows.targets)
+        kernels.add_points(self.covers, self.heads, self.points, scores)
+        return SoftmaxLoss(scores, self.rows.targets, self.rows.weights)
 
-    @property
-    def probabilities(self) -> Array:
-        return self._softmax.probabilities
-
-    @property
-    def gradients(self) -> Array:
-        """Classes x rows: the derivative of the loss by each score."""
-        return self._softmax.gradients
+    @cached_property
+    def curvatures(self) -> Array:
+        """Classes x rows: the second derivative of the loss by each score."""
+        probabilities = self.softmax.probabilities
+        curvatures: Array = self.rows.weights * probabilities * (1 - probabilities)
+        return curvatures
 
     @cached_property
     def loss(self) -> float:
-        """The log loss summed over the rows, plus the ridge penalty."""
-        return self._softmax.value + float(self._ridges @ self.points**2) / 2
+        """The log loss summed over the rows, plus the penalty."""
+        return self.softmax.value + self.prior.height * float(np.log1p(self._excesses).sum())
 
     @cached_property
-    def inverse(self) -> Floats:
-        """The inverse of the loss's Hessian."""
-        lower = self._hessian_rows(self, 0)
-        hessian = lower + lower.T
-        # The margin keeps it positive definite, in spite of sums in single precision.
-        np.fill_diagonal(hessian, lower.diagonal() * (1 + 1e-5) + self._ridges)
-        return np.asarray(np.linalg.inv(hessian), np.float64)
+    def descent(self) -> Floats:
+        """For every slot in turn: how fast the loss falls as its points rise."""
+        sums = np.empty(self.heads.shape)
+        kernels.sum_covered(self.covers, self.heads, self.softmax.gradients, sums)
+        return -(sums + self._ridges * self.points).ravel()
 
-    @cached_property
-    def newton_step(self) -> Floats:
-        sum_gradients = kernels.sums(self.covers, self.labels, self.gradients)
-        return self.inverse @ -(sum_gradients + self._ridges * self.points)
+    def hessian(self) -> Floats:
+        """Slots x slots: the loss's second derivatives.
 
-    def refitted(self) -> Scorecard:
-        """The card after one step of Newton's method."""
-        return self.moved(self.newton_step)
-
-    def moved(self, step: Floats) -> Scorecard:
-        """The card after as much of a step as lowers the loss. A rule that hits 0 is dropped."""
-        step = step / max(1, np.abs(step).max() / LONGEST_STEP)
-        for _ in range(5):
-            card = replace(self, points=self.points + step)
-            if (spent := card.is_rule & (card.points <= 0)).any():
-                card = card.only(~spent)
-            if card.loss < self.loss:
-                return card
-            step = step / 2
-        return self
-
-    def without(self, rule: int) -> Scorecard:
-        """The card less a rule, whose part the others take over as far as they can."""
-        kept = np.arange(len(self.labels)) != rule
-        shifts = self.inverse[rule] * self.points[rule] / self.inverse[rule, rule]
-        return self.only(kept).moved(-shifts[kept]).refitted()
-
-    def candidate_gains(self, label: int, covers: Mask) -> tuple[Floats, Floats]:
-        """For each of some further rules: the fall in loss, and the step in all points to get it.
-
-        -G and H are the gradient and Hessian that remain for the rule once the others have moved.
-        Its points are then log(1 + G/H), which is exact where its class is still improbable.
+        For two heads a and b, that is the sum of w p_a ([a = b] - p_b) over the rows in common.
         """
-        known = len(self.labels)
-        wider = self.plus(self.antecedents[:0], label, covers)
-        hessian = self._hessian_rows(wider, known)
-        shared = hessian[:, :known]
-        shifts = shared @ self.inverse
-        hessians = np.maximum(hessian.diagonal(known) - (shifts * shared).sum(axis=1), 0) + RIDGE
-        sum_gradients = kernels.sums(covers, wider.labels[known:], self.gradients)
-        descents = np.maximum(-sum_gradients - shared @ self.newton_step, 0)
-        points = np.log1p(descents / hessians)
-        steps = np.column_stack([self.newton_step - shifts * points[:, None], points])
-        return (descents + hessians) * points - descents, steps
+        heads, slots = self.heads.ravel(), self.heads.shape[1]
+        used = np.flatnonzero(heads >= 0)
+        used = used[heads[used].argsort(kind="stable")]
+        classes, starts = np.unique(heads[used], return_index=True)
+        parts = [slice(*ends) for ends in zip(starts, [*starts[1:], len(used)], strict=True)]
+        sums = np.zeros((len(used), len(used)))
+        if len(classes) > 1:
+            roots = self.softmax.probabilities * np.sqrt(self.rows.weights)
+            sums -= self._products(used // slots, roots, heads[used])
+        for label, part in zip(classes, parts, strict=True):
+            roots = np.sqrt(self.curvatures[label])[None]
+            sums[part, part] = self._products(used[part] // slots, roots, slice(None))
+        hessian = np.zeros((len(heads), len(heads)))
+        hessian[np.ix_(used, used)] = sums
+        # The margin keeps it positive definite, in spite of sums in single precision.
+        np.fill_diagonal(hessian, hessian.diagonal() * (1 + 1e-5) + self._ridges.ravel())
+        return hessian
 
-    def _hessian_rows(self, card: Scorecard, first: int) -> Floats:
-        rules = card.covers, card.labels, card.labels.argsort()
-        result = np.zeros((len(card.labels) - first, len(card.labels)))
-        step = max(1, WORK_PER_CALL // card.covers.size)
-        for at in range(0, len(result), step):
-            part = result[at : at + step]
-            kernels.hessian_rows(
-                *rules, first + at, self.probabilities, self.transfer_set.weights, part
-            )
-        return result
+    def _products(self, rules: Ints, factors: Array, which: Ints | slice) -> Floats:
+        """X X', where X has the rules' covers times `factors[which]`, a few rows at a time."""
+        total, step = np.zeros((len(rules), len(rules))), max(1024, CELLS_AT_ONCE // len(rules))
+        for at in range(0, factors.shape[1], step):
+            design = self.covers[rules, at : at + step].astype(np.float32)
+            design *= factors[which, at : at + step]
+            total += design @ design.T
+        return total
+
+    @cached_property
+    def _excesses(self) -> Floats:
+        return self._ridges_at_zero * self.points**2 / (2 * self.prior.height)
+
+    @cached_property
+    def _ridges(self) -> Floats:
+        """The ridge with the penalty's slope at these points. It stands for its curvature too."""
+        return self._ridges_at_zero / (1 + self._excesses)
+
+    @cached_property
+    def _ridges_at_zero(self) -> Floats:
+        return np.where(self.lengths > 0, self.prior.ridge, BASE_RIDGE)[:, None]

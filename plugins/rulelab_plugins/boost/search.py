@@ -1,135 +1,148 @@
-"""The search for a small scorecard that fits a transfer set: grow, retune and prune."""
+"""The search for the scorecard with the lowest loss plus the price of its conditions.
+
+Each round proposes rules, selects among those and the present ones, and retunes each rule. The
+price starts high and falls round by round, so that the conditions that earn most come first and a
+cap on the size keeps those. It dips below its final value, which lets rules in that only pay
+together.
+"""
 
 from dataclasses import replace
-from math import sqrt
+from math import log
 from typing import NamedTuple
 
 import numpy as np
 
-from rulelab.arrays import Floats, Ints, Mask
-from rulelab_plugins.boost import kernels
+from rulelab.arrays import Floats
 from rulelab_plugins.boost.beam import Beam
-from rulelab_plugins.boost.sampling import FEW_CLASSES
-from rulelab_plugins.boost.scorecard import RIDGE, Scorecard
+from rulelab_plugins.boost.directions import Directions
+from rulelab_plugins.boost.proposals import Proposer
+from rulelab_plugins.boost.retuning import retuned
+from rulelab_plugins.boost.scorecard import Prior, Scorecard
+from rulelab_plugins.boost.screening import log_likelihood_ratios
+from rulelab_plugins.boost.stepwise import Limits, Stepwise, without_weak_heads
+from rulelab_plugins.boost.vocabulary import DISTINCT_BOUNDS, ONE_BOUND, OR_MISSING
 
-MIN_GAIN, SHARE_OF_START, SHARE_OF_REST = 0.1, 0.0007, 0.001
-SMALL_SAMPLE = 1000
-ITEM_SHARE = 0.2
-"""The least gain of an item, as a share of a rule's least gain."""
-OVERGROWTH = 1.3
-RETUNE_AT_GROWTH = 1.5
+COOLING, ENDING = 0.6, (0.5, 0.7, 1.0)
+"""About how the price changes in a round, and its multiples in the last rounds."""
+ENCORE, LONG_CARD = (0.7, 1.0, 1.0), 80
+"""Further rounds for a card of so many rules, which each round changes only in part."""
+NARROW, WIDE = (4, 3), (16, 3)
+"""How many antecedents the beam keeps after its first step, and after each later one."""
+SIGNIFICANCE = 4.0
+"""By how many nats the best rule must pass its luck, which leaves that a chance of under 2%."""
+SHRINKAGE, LEAST_RIDGE, MOST_RIDGE, HEIGHT = 2.0, 1.0, 30.0, 5.0
+"""The prior on points, in units of the price of a nat."""
 
 
-class Candidate(NamedTuple):
-    """A rule, how far it would lower the loss, and the step in all points that does so."""
+class Tariff(NamedTuple):
+    """What a condition costs."""
 
-    gain: float
-    antecedents: Ints
-    label: int
-    covers: Mask
-    step: Floats
+    per_nat: float
+    """The price of each nat that it takes to name one."""
+    floor: float = 0
+    """The least price of a typical one. All cost more by the same amount to make that up."""
+    surcharges: Floats | float = 0
+    """For each line, what a condition on it costs besides."""
 
 
 class Search:
-    """Adds the rules that lower the loss enough to a blank card."""
+    """Finds scorecards on the rows of a beam."""
 
-    def __init__(self, blank: Scorecard, beam: Beam) -> None:
-        self._blank, self._beam = blank, beam
-        labels = np.flatnonzero(beam.allowed.any(axis=1)).tolist()
-        # The gain of each class's last candidate. A rule for one class changes the others' little.
-        self._last_gains = dict.fromkeys(labels, np.inf)
+    def __init__(self, beam: Beam, directions: Directions, limits: Limits) -> None:
+        self.beam, self._directions, self._limits = beam, directions, limits
+        self._nats = beam.vocabulary.nats
+        self.typical_nats = log(beam.vocabulary.n_offered * DISTINCT_BOUNDS)
 
-    def run(self, max_rules: int) -> Scorecard:
-        card, due = self._blank, 4.0
-        # Refitting may drop a rule, so the size alone would not bound the work.
-        for _ in range(3 * max_rules):
-            if card.n_rules >= max_rules * OVERGROWTH or (grown := self._grown(card)) is card:
+    def finds_more_than_luck(self, blank: Scorecard) -> bool:
+        """Whether some rule gains more than the luckiest of all that might be tried is likely to.
+
+        Luck gives one rule a log likelihood ratio of t with a chance of less than exp(-t), so a
+        rule must pay all the nats that name it and its class, and then `SIGNIFICANCE`.
+        """
+        self._charge(Tariff(1))
+        targets = blank.rows.targets.astype(np.float64)
+        totals = targets.sum(axis=1)
+        # A strong rule is found at once, and only a wide search can show that there is none.
+        for widths in (1,), WIDE:
+            for _, antecedent in self._proposer.found(blank, widths):
+                inside = targets @ (cover := self.beam.cover(antecedent))
+                gains = log_likelihood_ratios(inside, totals)
+                nats = self.beam.price(self._nats, antecedent) + log(len(totals) - 1)
+                if gains.max() > (nats + SIGNIFICANCE) * blank.rows.design_effects(cover[None])[0]:
+                    return True
+        return False
+
+    def run(self, blank: Scorecard, tariff: Tariff) -> Scorecard:
+        self._charge(tariff)
+        card = replace(blank, prior=Prior(tariff.per_nat, HEIGHT * tariff.per_nat))
+        best = self._proposer.found(card, (1,))[:1]
+        highest = max([1, *(one.gain / self._price / 4 for one in best)])
+        rounds = max(1, round(log(highest) / -log(COOLING)))
+        multiples = [*np.geomspace(highest, 1, rounds + 1)[1:], *ENDING]
+        for turn, multiple in enumerate([*multiples, *ENCORE]):
+            if turn == len(multiples) and len(card.heads) < LONG_CARD:
                 break
-            card = grown
-            if card.n_rules >= due:
-                card, due = self._retuned(card), due * RETUNE_AT_GROWTH
-        for _ in range(2):
-            card = self._pruned(self._retuned(card).refitted(), max_rules)
+            self._charge(tariff, multiple)
+            fresh = self._proposer.fresh(card, WIDE if turn == rounds else NARROW)
+            card = self._selected(card, fresh, self._proposer.variants(card, turn))
+            card = without_weak_heads(card, self._head_price, self._tolerance)
+            card = retuned(card, self.beam, self._directions, self._prices, self._limits.conditions)
+            card = _with_fitting_ridge(card, tariff.per_nat)
         return card
 
-    def _min_gain(self, card: Scorecard) -> float:
-        """How far a rule must lower the loss: by a share of what there was, and of what is left.
+    def pruned(self, card: Scorecard, tariff: Tariff) -> Scorecard:
+        """The card refitted, less the rules and heads that are not worth their price."""
+        self._charge(tariff)
+        return without_weak_heads(self._selected(card), self._head_price, self._tolerance)
 
-        The shares are smaller with many classes, which divide the loss between them, and with many
-        rows, where a small gain is a sure one.
-        """
-        start = SHARE_OF_START * self._blank.loss / sqrt(card.n_classes - 1)
-        scale = min(1, sqrt(SMALL_SAMPLE / card.transfer_set.weights.sum()))
-        return max(MIN_GAIN, scale * start, scale * SHARE_OF_REST * card.loss)
+    def simplified(self, card: Scorecard, tariff: Tariff) -> Scorecard:
+        """The card less the rules, and the conditions in rules, that are not worth their price."""
+        self._charge(tariff)
+        while True:
+            size = card.lengths.sum()
+            card = self._selected(card, self._proposer.shorter(card), most_conditions=size)
+            if card.lengths.sum() == size:
+                return card
 
-    def _grown(self, card: Scorecard) -> Scorecard:
-        """The card with the best further rule, if that lowers the loss enough."""
-        best, min_gain = None, self._min_gain(card)
-        labels = sorted(self._last_gains, key=lambda label: -self._last_gains[label])
-        for tried, label in enumerate(labels):
-            # Among many classes some estimate is nearly always higher, so only untried ones count.
-            stop_early = card.n_classes > FEW_CLASSES and self._last_gains[label] < np.inf
-            if best and tried >= 2 and (stop_early or best.gain >= self._last_gains[label]):
-                break
-            candidate = self._candidate(card, label)
-            self._last_gains[label] = candidate.gain if candidate else 0.0
-            if candidate and candidate.gain > min_gain:
-                best, min_gain = candidate, candidate.gain
-        # Estimates rise as they age, so that no class is passed over for good.
-        self._last_gains = {label: 1.02 * gain for label, gain in self._last_gains.items()}
-        if not best:
-            return card
-        wider = card.plus(best.antecedents, best.label, best.covers)
-        return card if (moved := wider.moved(best.step)) is wider else moved
+    def price_of(self, card: Scorecard) -> float:
+        """A card's price under the latest tariff."""
+        return float(self._prices_of(card).sum())
 
-    def _candidate(self, card: Scorecard, label: int) -> Candidate | None:
-        probabilities, empty = card.probabilities[label], card.antecedents[:1]
-        hessians = card.transfer_set.weights * probabilities * (1 - probabilities)
-        found = self._beam.search(empty, empty.size, label, -card.gradients[label], hessians, RIDGE)
-        if not len(found):
-            return None
-        covers = self._beam.covers(found)
-        gains, steps = card.candidate_gains(label, covers)
-        best = gains.argmax()
-        return Candidate(gains[best], found[[best]], label, covers[[best]], steps[best])
+    def _charge(self, tariff: Tariff, multiple: float = 1) -> None:
+        """Set the prices. Above its tariff, a condition costs more by one amount for all kinds."""
+        luck = tariff.per_nat * self.typical_nats
+        self._price = multiple * max(tariff.floor, luck)
+        luck = min(luck, self._price)
+        prices = luck / self.typical_nats * self._nats + self._price - luck
+        prices[:, OR_MISSING] -= self._price - luck
+        prices[:, ONE_BOUND:] += np.reshape(tariff.surcharges, (-1, 1))
+        self._prices = self._directions.restricted(prices)
+        self._head_price, self._tolerance = max(luck, self._price / 4) / 2, self._price / 50
+        self._proposer = Proposer(self.beam, self._directions, self._prices, self._head_price)
 
-    def _retuned(self, card: Scorecard) -> Scorecard:
-        """Let each rule in turn drop, replace or add one item, while all points stay as they are.
+    def _prices_of(self, card: Scorecard) -> Floats:
+        prices = np.array([self.beam.price(self._prices, one) for one in card.antecedents], float)
+        prices += self._head_price * ((card.heads >= 0).sum(axis=1) - 1)
+        # Of a condition and its opposite, which do the same work, the rarer says more.
+        shares = np.array([*map(np.count_nonzero, card.covers)]) / card.covers.shape[1]
+        prices += 2 * self._tolerance * shares
+        charged: Floats = prices * card.rows.design_effects(card.covers) * (card.lengths > 0)
+        return charged
 
-        What a row gains from being covered is then known exactly, and is the same for any cover.
-        """
-        antecedents, covers = card.antecedents.copy(), card.covers.copy()
-        odds, rows = card.probabilities.copy(), card.transfer_set
-        item_penalty, totals = ITEM_SHARE * self._min_gain(card), odds.sum(axis=0)
-        for rule in range(card.n_classes, len(card.labels)):
-            label, points = card.labels[rule], float(card.points[rule])
-            rise = np.float32(np.expm1(points))
-            bare = odds[label] / (1 + rise * covers[rule])
-            probabilities = bare / (bare + np.maximum(totals - odds[label], 0))
-            normalisers = np.log(1 + rise * probabilities)
-            gains = rows.targets[label] * points - rows.weights * normalisers
-            found = self._neighbours(antecedents[rule], label, gains)
-            theirs = self._beam.covers(found)
-            rule_gains = kernels.sums(theirs, np.zeros(len(found), np.int64), gains[None])
-            if best := (rule_gains - item_penalty * (found >= 0).sum(axis=1)).argmax():
-                antecedents[rule], covers[rule] = found[best], theirs[best]
-                odds[label] = bare * (1 + rise * covers[rule])
-                totals = odds.sum(axis=0)
-        return replace(card, antecedents=antecedents, covers=covers).refitted()
+    def _selected(
+        self, card: Scorecard, *others: Scorecard, most_conditions: float = np.inf
+    ) -> Scorecard:
+        pool, n_rules = card.plus(*others) if others else card, len(card.heads)
+        limits = Limits(self._limits.rules, min(self._limits.conditions, most_conditions))
+        stepwise = Stepwise(self._prices_of(pool), limits, self._tolerance)
+        fit = stepwise.run(pool, n_rules, max(10, len(card.rows.targets), n_rules // 2))
+        return fit.card.only(fit.in_use)
 
-    def _neighbours(self, antecedent: Ints, label: int, gains: Floats) -> Ints:
-        """An antecedent, then those of one item fewer, then the best with one changed or added."""
-        shorter = np.where(np.eye(len(antecedent), dtype=bool), -1, antecedent)[antecedent >= 0]
-        starts = np.vstack([shorter, antecedent]) if antecedent.min() < 0 else shorter
-        changed = self._beam.search(starts, 1, label, gains, np.zeros_like(gains), RIDGE)
-        return np.vstack([antecedent, self._beam.valid(shorter), changed])
 
-    def _pruned(self, card: Scorecard, max_rules: int) -> Scorecard:
-        """Drop the weakest rule, while there are too many or it gains too little."""
-        while card.n_rules:
-            rule_gains = np.where(card.is_rule, card.points**2 / card.inverse.diagonal(), np.inf)
-            smaller = card.without(int(rule_gains.argmin()))
-            if card.n_rules <= max_rules and smaller.loss - card.loss > self._min_gain(card):
-                break
-            card = smaller
+def _with_fitting_ridge(card: Scorecard, per_nat: float) -> Scorecard:
+    """The card with a ridge that is inverse to the mean square of its points, as a prior's is."""
+    points = card.points[(card.heads >= 0) & (card.lengths > 0)[:, None]]
+    if not points.any():
         return card
+    ridge = np.clip(SHRINKAGE / np.mean(points**2), LEAST_RIDGE, MOST_RIDGE)
+    return replace(card, prior=card.prior._replace(ridge=float(ridge) * per_nat))

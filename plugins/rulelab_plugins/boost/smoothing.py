@@ -11,8 +11,9 @@ CHUNK, TILE = 1024, 8
 
 
 def estimates(bins: Array, nominal: Mask, truth: Array, random: np.random.Generator) -> Floats:
-    """Classes x rows: estimates of `truth`, which the first rows have, each made without its row.
+    """Classes x rows: each class's estimated share, made without the row itself.
 
+    The first rows have a `truth`, which is the row's weight under its own class.
     The kernel is exp(-d / mean d). A number adds the squared difference of its standardised bins
     to d; two different labels add 4, as does a value that only one of two rows has.
     """
@@ -28,8 +29,11 @@ def estimates(bins: Array, nominal: Mask, truth: Array, random: np.random.Genera
 
     between = _distances(*marks, *marks, 0, len(landmarks))
     decay = np.float32(-1 / (between.mean() + 1e-9))
-    inverse = np.linalg.inv(np.exp(between * decay) + RIDGE * np.eye(len(landmarks)))
-    priors = truth.mean(axis=1, keepdims=True)
+    weights, priors = truth.sum(axis=0)[landmarks], truth.mean(axis=1, keepdims=True)
+    inverse = np.linalg.inv(
+        np.exp(between * decay) + np.diag(RIDGE / (weights.astype(float) + 1e-9))
+    )
+    truth = (truth > 0).astype(np.float32)
     loads = ((truth[:, landmarks] - priors) @ inverse).astype(np.float32)
     starts = range(0, bins.shape[1], CHUNK)
     chunks = (_distances(places, kinds, *marks, at, at + CHUNK) for at in starts)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Rate:
-    """A class's share of the training rows that a rule matches, and of them all."""
+    """A class's share of the training rows that a rule matches, and of them all, by weight."""
 
     class_text: str
     matched: float
@@ -95,12 +95,12 @@ def _rates(level: Level) -> Sequence[Rate | None]:
     if card is None:
         return [None] * len(rules)
     labels = rules.label.tolist() if card.scale is None else [card.scale] * len(rules)
-    overall = (rules.class_sizes / rules.class_sizes.sum()).tolist()
+    overall = (rules.weighted_class_sizes / rules.weighted_class_sizes.sum()).tolist()
     return [
         Rate(rules.classes.texts[at], counts[at] / sum(counts), overall[at])
         if any(counts)
         else None
-        for at, counts in zip(labels, rules.by_class.tolist(), strict=True)
+        for at, counts in zip(labels, rules.weighted_by_class.tolist(), strict=True)
     ]
 
 

@@ -1,0 +1,88 @@
+"""Moving a rule's bounds from the discretiser's cuts to where the rows' own values put them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rulelab import Attribute
+from rulelab.arrays import Array, Floats
+from rulelab_plugins.boost.beam import Beam
+from rulelab_plugins.boost.retuning import Odds
+from rulelab_plugins.boost.rounding import roundest
+from rulelab_plugins.boost.sampling import Rows
+from rulelab_plugins.boost.scorecard import Scorecard
+from rulelab_plugins.boost.vocabulary import ENDS, STARTS
+
+PLAUSIBLE = 3.0
+"""The real rows rule out a bound whose log likelihood is this far below the best."""
+REACH = 2
+"""How many cuts a bound may move to either side."""
+
+
+def placed(card: Scorecard, beam: Beam, real: Rows, tolerance: float) -> Scorecard:
+    """The card with each bound at the roundest number that loses at most `tolerance` to the best.
+
+    The card's rows start with the `real` ones, whose own classes may rule a bound out.
+    """
+    truth = np.zeros_like(card.rows.targets)
+    truth[:, : real.targets.shape[1]] = real.targets
+    real_odds = Odds(replace(card, rows=replace(card.rows, targets=truth)))
+    vocabulary, odds, antecedents = beam.vocabulary, Odds(card), list(card.antecedents)
+
+    for rule in np.flatnonzero(card.lengths).tolist():
+        tests, gains = list(antecedents[rule]), np.array([odds.gains(rule), real_odds.gains(rule)])
+        for at, test in enumerate(tests):
+            if not (test.first and vocabulary.is_fine[test.line]):
+                continue
+            rows = beam.cover(tuple(other for other in tests if other is not test))
+            own, bounds = beam.values(test.line)[rows], vocabulary.bounds(test.line)
+            flags, attribute = beam.flags_for(test), vocabulary.attributes[test.line]
+            low, high = test.ends or (bounds[test.first - 1], bounds[test.last])
+            if low > -np.inf:
+                least, most = bounds[_reach(flags[1:] & STARTS, test.first - 1)]
+                window = least, min(most, high)
+                low = _best_cut(attribute, own, -gains[:, rows], window, low, tolerance)
+            if high < np.inf:
+                least, most = bounds[_reach(flags[:-1] & ENDS, test.last)]
+                window = max(least, low), most
+                high = _best_cut(attribute, own, gains[:, rows], window, high, tolerance)
+            if low < high:
+                tests[at] = test._replace(ends=(float(low), float(high)))
+        antecedents[rule] = tuple(tests)
+        for each in odds, real_odds:
+            each.recover(rule, beam.cover(antecedents[rule]))
+    return replace(card, antecedents=tuple(antecedents), covers=odds.covers)
+
+
+def _reach(flags: Array, at: int) -> list[int]:
+    """The first and last of the allowed bounds around one, as positions in `Vocabulary.bounds`."""
+    # A bound may go past an outermost cut, into the tail, if it may stand at that cut.
+    allowed, first, last = [flags[1], *flags[1:], flags[-1], 0], at, at
+    while first > max(at - REACH, 0) and allowed[first - 1]:
+        first -= 1
+    while last < at + REACH and allowed[last + 1]:
+        last += 1
+    return [first, last]
+
+
+def _best_cut(
+    attribute: Attribute,
+    values: Floats,
+    gains: Array,
+    window: tuple[float, float],
+    present: float,
+    tolerance: float,
+) -> float:
+    """The cut within a window, given what each row gains from being at or below it."""
+    inside = (values > window[0]) & (values <= window[1])
+    distinct, which = np.unique(values[inside], return_inverse=True)
+    merits, evidence = (np.append(0.0, np.bincount(which, one[inside]).cumsum()) for one in gains)
+    lows, highs = np.append(window[0], distinct), np.append(distinct, window[1])
+    if not (finite := np.isfinite(lows) & np.isfinite(highs)).any():
+        return present
+    merits[~finite | (evidence < evidence[finite].max() - PLAUSIBLE)] = -np.inf
+    good = np.flatnonzero(merits >= merits.max() - tolerance)
+    # The window's upper end is a cut too, even if a row lies on it.
+    highs[-1] = np.nextafter(highs[-1], np.inf) if highs[-1] == lows[-1] else highs[-1]
+    cuts, ranks = roundest(attribute, lows[good], highs[good])
+    return float(cuts[np.lexsort((-merits[good], ranks))[0]])

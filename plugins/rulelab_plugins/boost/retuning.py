@@ -1,0 +1,76 @@
+"""Changing one rule's conditions at a time, while all points stay as they are.
+
+What a row gains from being covered by that rule is then known exactly, whatever else it covers.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rulelab.arrays import Array, Floats, Mask
+from rulelab_plugins.boost.beam import Beam, Terms, shortened
+from rulelab_plugins.boost.directions import Directions
+from rulelab_plugins.boost.scorecard import Scorecard
+
+
+class Odds:
+    """The classes' odds in each row, kept up to date as the covers of a card's rules change."""
+
+    def __init__(self, card: Scorecard) -> None:
+        self._card, self.covers = card, card.covers.copy()
+        self._odds = card.softmax.probabilities.copy()
+        self._totals = self._odds.sum(axis=0)
+
+    def gains(self, rule: int) -> Array:
+        """How far each row's loss is lower with the rule covering it than without."""
+        rows, cover = self._card.rows, self.covers[rule].astype(np.float32)
+        # A covered row would lose the rule's points, and any other row would get them.
+        ways = 1 - 2 * cover
+        rest, changed, earned = self._totals.copy(), np.zeros_like(cover), np.zeros_like(cover)
+        for head, points in self._heads(rule):
+            rest -= self._odds[head]
+            changed += self._odds[head] * np.exp(points * ways)
+            earned += rows.targets[head] * points
+        normalisers = np.log((np.maximum(rest, 0) + changed) / self._totals)
+        gains: Array = earned - rows.weights * normalisers * ways
+        return gains
+
+    def recover(self, rule: int, cover: Mask) -> None:
+        """Let a rule cover other rows."""
+        rows = np.flatnonzero(cover != self.covers[rule])
+        for head, points in self._heads(rule):
+            self._odds[head, rows] *= np.exp(np.where(cover[rows], points, -points))
+        self._totals[rows], self.covers[rule] = self._odds[:, rows].sum(axis=0), cover
+
+    def _heads(self, rule: int) -> list[tuple[int, float]]:
+        pairs = zip(self._card.heads[rule].tolist(), self._card.points[rule].tolist(), strict=True)
+        return [pair for pair in pairs if pair[0] >= 0]
+
+
+def retuned(
+    card: Scorecard, beam: Beam, directions: Directions, prices: Floats, most_conditions: float
+) -> Scorecard:
+    """The card after each rule in turn has dropped, replaced or added a test, where that pays."""
+    antecedents, lengths, odds = list(card.antecedents), card.lengths.copy(), Odds(card)
+    for rule in np.flatnonzero(lengths).tolist():
+        own, gains = antecedents[rule], odds.gains(rule)
+        terms, starts, favourable = Terms.of(gains), shortened(own), directions.favourable(own)
+        options = [own, *starts]
+        if len(own) < beam.max_length and lengths.sum() < most_conditions:
+            starts.append(own)
+        for start in starts:
+            # A rule of one test on another line is a fresh rule, and was tried as such.
+            found = beam.extended(
+                start, terms, prices, 0, sides=1, line=None if start else own[0].line
+            )
+            options += [one.antecedent for one in found]
+        options = [
+            one
+            for one in dict.fromkeys(options)
+            if beam.is_valid(one) and (directions.favourable(one) == favourable).all()
+        ]
+        merits = [gains @ beam.cover(one) - beam.price(prices, one) for one in options]
+        if (best := options[int(np.argmax(merits))]) != own:
+            antecedents[rule], lengths[rule] = best, len(best)
+            odds.recover(rule, beam.cover(best))
+    return replace(card, antecedents=tuple(antecedents), covers=odds.covers, lengths=lengths)
