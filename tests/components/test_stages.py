@@ -156,13 +156,17 @@ def test_a_pruner_that_makes_conditions_is_constrained(constraint):
         (BOUNDED.format("", ""), "wind_knots > 34 THEN yes", "bounding", BOUND),
         (BOUNDED.format("", ""), "wind_knots <= 30 THEN no", "frequent", "confidence"),
         ("cba(discretize=none)", f"{BOUND} THEN no", "discretize=none", "no condition on"),
-        ("boost", "wind_knots > 33.3 THEN no", "gradient", "The nearest"),
     ],
 )
 def test_why_not_follows_conditions_that_a_stage_made(scheme, rule, stage, reason):
     rulelab.register(bounding)
     fate = rulelab.why_not(scheme, "ferry", rule)
     assert (fate.stage, reason in fate.reason) == (stage, True), fate
+
+
+def test_why_not_names_the_nearest_bounds_that_a_miner_made():
+    fate = rulelab.why_not("boost", "iris", "petal_width > 1.333 THEN virginica")
+    assert (fate.stage, "The nearest" in fate.reason) == ("gradient", True), fate
 
 
 def test_without_a_discretizer_the_labels_are_the_items():
