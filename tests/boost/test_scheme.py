@@ -95,10 +95,10 @@ def test_only_the_seed_changes_the_model():
     [
         "cba(discretize=thresholds, max_length=2)",
         "cmar(resolve=points)",
-        "boost(order=by(confidence), resolve=first)",
+        "boost(resolve=first)",
         "boost(discretize=mdl)",
-        "boost(order=by(confidence), prune=coverage, refit=true)",
-        "boost(order=by(confidence), resolve=double_learning(gap=1))",
+        "boost(prune=coverage, refit=true)",
+        "boost(resolve=double_learning(gap=1))",
         "cmar(resolve=double_learning(gap=1, second=boost))",
     ],
 )
@@ -196,3 +196,7 @@ def test_the_printed_scorecard_reads_back_as_the_same_model(costs, tmp_path, mon
     (tmp_path / "rules.txt").write_text(str(model), encoding="utf-8")
     again = rulelab.fit('boost(mine=given("rules.txt"))', table, costs=costs)
     assert (again.predict_proba(table) == model.predict_proba(table)).all()
+
+
+def test_its_rules_also_serve_as_a_list():
+    assert rulelab.evaluate("boost(resolve=first)", "iris", folds=3, jobs=1).accuracy > 0.9

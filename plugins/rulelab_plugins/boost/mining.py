@@ -46,7 +46,7 @@ def gradient(
     cap is 700 conditions.
 
     With two classes, the points are on one signed scale, for the rarer class. With more, a rule
-    gives points to up to five. The strongest rules come first.
+    gives points to up to five.
 
     With raises="age: ill", the score and probability of the class ill never fall as age rises.
     `lowers` is the reverse. Each takes a list too.
@@ -99,7 +99,7 @@ def gradient(
 def _as_rules(card: Scorecard, vocabulary: Vocabulary, classes: Ints, training: Training) -> Rules:
     """A card's rules, each once, and none that matches only synthetic rows.
 
-    The strongest come first: those that give or take the most points.
+    The most confident come first, for a pruner or a resolver that reads them as a list.
     """
     merged: dict[frozenset[Condition], Floats] = {}
     for antecedent, heads, amounts in zip(card.antecedents, card.heads, card.points, strict=True):
@@ -118,4 +118,4 @@ def _as_rules(card: Scorecard, vocabulary: Vocabulary, classes: Ints, training: 
     rules = training.with_items(Items(distinct)).rules(antecedents, points.argmax(axis=1))
     rules = replace(rules, points=points)
     kept = points.any(axis=1) & (rules.covered > 0)
-    return rules[kept].sorted_by([np.abs(points[kept]).max(axis=1), rules.covered[kept]])
+    return rules[kept].sorted_by([rules.confidence[kept], rules.covered[kept]])

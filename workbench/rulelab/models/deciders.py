@@ -236,6 +236,11 @@ class Points(Decider):
     def keeping(self, kept: Mapping[Rules, Mask], rules: Rules) -> Decider:
         return replace(self, points=self.points[kept[rules]])
 
+    def strongest_first(self, rules: Rules) -> Level:
+        """The same scorecard, from the rule that gives or takes the most points."""
+        order = np.lexsort([-rules.covered, -np.abs(self.points).max(axis=1)])
+        return Level(rules[order], replace(self, points=self.points[order]))
+
     def _scores(self, matches: Matches) -> Floats:
         return matches.add_up(self.points) + self.intercepts
 

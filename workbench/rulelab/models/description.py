@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rulelab.arrays import Array
 from rulelab.data.attribute import Label
 from rulelab.models.deciders import Level
 from rulelab.models.state import ModelState
@@ -104,21 +103,9 @@ def _rates(level: Level) -> Sequence[Rate | None]:
     ]
 
 
-def _points_columns(level: Level) -> dict[str, Array]:
-    """Each rule's points for its own class, and a column for each class if that is not all.
-
-    Of two classes, what a rule takes from the other class counts as points for its own.
-    """
-    rules, card = level.rules, level.decider.scorecard
-    if (points := rules.points if card is None else card.points) is None:
-        return {}
-    at = np.arange(len(rules))
-    own = points[at, rules.label]
-    columns = {"points": own - points[at, 1 - rules.label] if points.shape[1] == 2 else own}
-    if np.count_nonzero(points) > np.count_nonzero(own):
-        by_class = zip(rules.classes.texts, points.T, strict=True)
-        columns |= {f"points_{text}": column for text, column in by_class if column.any()}
-    return columns
+def _as_scored(rules: Rules, level: Level) -> Rules:
+    """A level's rules, however counted, with the points that its decider gives them."""
+    return replace(rules, points=card.points) if (card := level.decider.scorecard) else rules
 
 
 def model_text(model: ModelState) -> str:
@@ -170,7 +157,7 @@ class ModelRules:
         """What a table of these rules shows, by column."""
         levels = zip(self.model.levels, self.by_level(data), strict=True)
         tables = [
-            {"level": np.full(len(rules), number)} | rules.as_columns() | _points_columns(level)
+            {"level": np.full(len(rules), number)} | _as_scored(rules, level).as_columns()
             for number, (level, rules) in enumerate(levels, 1)
         ]
         columns: dict[str, list[Any]] = {name: [] for table in tables for name in table}

@@ -10,7 +10,7 @@ from rulelab.arrays import Floats, Ints, Mask
 from rulelab.data.table import Table
 from rulelab.models.constraints import BoundConstraints, check_constraints
 from rulelab.models.costs import Costs, class_costs, row_multiples
-from rulelab.models.deciders import Decider, Level
+from rulelab.models.deciders import Decider, Level, Points
 from rulelab.models.diagnostics import diagnostics, serial_columns
 from rulelab.models.label_counts import count_labels
 from rulelab.models.model import Model
@@ -167,6 +167,9 @@ class Context:
             for level in decider.further_levels
         ):
             raise resolve.fault("it made rules that do not meet forbid= or require=")
+        is_unordered = not self.scheme.order and self.scheme.mine.learns
+        if is_unordered and isinstance(decider, Points):
+            return decider.strongest_first(rules)
         return Level(rules, decider)
 
 

@@ -283,7 +283,23 @@ class Rules:
             "support": correct / (self.weighted_class_sizes.sum() or 1),
             "confidence": correct / np.where(covered, covered, np.nan),
             **self.columns,
+            **self._points_columns(),
         }
+
+    def _points_columns(self) -> dict[str, Array]:
+        """Each rule's points for its own class, and a column for each class if that is not all.
+
+        Of two classes, what a rule takes from the other class counts as points for its own.
+        """
+        if (points := self.points) is None:
+            return {}
+        at = np.arange(len(self))
+        own = points[at, self.label]
+        columns = {"points": own - points[at, 1 - self.label] if points.shape[1] == 2 else own}
+        if np.count_nonzero(points) > np.count_nonzero(own):
+            by_class = zip(self.classes.texts, points.T, strict=True)
+            columns |= {f"points_{text}": column for text, column in by_class if column.any()}
+        return columns
 
     def to_pandas(self, data: Source | None = None) -> pd.DataFrame:
         """A frame with a row for each rule, counted on the training rows or else on `data`."""
