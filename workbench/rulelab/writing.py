@@ -4,8 +4,10 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from rulelab.errors import InputError
 
@@ -32,20 +34,31 @@ def check_output(path: Location, inputs: Iterable[Location | None] = ()) -> None
 
 def write_atomically(path: Location, content: str | bytes) -> None:
     """Replace a file by the whole content, or leave it as it was. Text is written as UTF-8."""
+    with replacing(path) as file:
+        file.write(encoded(content) if isinstance(content, str) else content)
+
+
+def encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
+@contextmanager
+def replacing(path: Location) -> Iterator[BinaryIO]:
+    """A file to write, which takes the place of `path` only if the block ends without an error."""
     check_output(path)
-    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
     try:
         if Path(path).exists() and not Path(path).is_file():
             # A pipe or a device can only be written to.
-            Path(path).write_bytes(data)
+            with Path(path).open("wb") as file:
+                yield file
             return
         try:
             with draft.open("xb") as file:
                 if target.exists():
                     draft.chmod(target.stat().st_mode)
-                file.write(data)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)

@@ -53,6 +53,8 @@ def progress_bar(title: str) -> "Iterator[rulelab.Progress]":
         return
     from rich import console, progress
 
-    with progress.Progress(console=console.Console(stderr=True), transient=True) as bar:
+    with progress.Progress(
+        console=console.Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
         task = bar.add_task(title, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

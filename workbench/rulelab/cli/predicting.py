@@ -1,5 +1,7 @@
 """The command that adds predictions to rows."""
 
+import sys
+from contextlib import nullcontext
 from typing import Annotated
 
 from typer import Option
@@ -12,9 +14,9 @@ from rulelab.cli.options import (
     Reading,
     grouped,
 )
-from rulelab.cli.output import emit, tell_notes
+from rulelab.cli.output import emit, progress_bar, tell_notes
 from rulelab.models.model import load_model
-from rulelab.writing import check_output, write_atomically
+from rulelab.writing import check_output, replacing
 
 
 @grouped
@@ -23,6 +25,9 @@ def predict(
     data: Data,
     *,
     explain: Annotated[bool, Option("--explain", help="Add the rules behind each row.")] = False,
+    reasons: Annotated[
+        int | None, Option(metavar="N", min=1, help="Add each row's N main reasons.")
+    ] = None,
     without: Annotated[
         list[int] | None, Option(metavar="N", help="Switch off the Nth rule. Repeatable.")
     ] = None,
@@ -31,16 +36,20 @@ def predict(
     plugins: Plugins,
 ) -> None:
     """Add predictions and probabilities to rows, as CSV or in the format of -o."""
-    from rulelab.reports.predictions import predictions
-    from rulelab.reports.table_files import as_csv, writer_for
+    from rulelab.reports.predictions import Predictions
+    from rulelab.reports.table_files import csv_pieces, writer_for
 
     if output is not None:
         check_output(output, [model, data, *(plugins.plugin or ())])
         write = writer_for(output)
     loaded = load_model(model).without_rules(without or ())
-    columns, notes = predictions(loaded, data, explain, reading.options)
+    predictions = Predictions(loaded, data, reading.options, explain, reasons or 0)
     if output is None:
-        emit(as_csv(columns))
+        # A bar would come between the rows on a terminal.
+        with nullcontext() if sys.stdout.isatty() else progress_bar("Predicting") as progress:
+            for piece in csv_pieces(predictions.batches(progress=progress)):
+                emit(piece.decode())
     else:
-        write_atomically(output, write(columns))
-    tell_notes(notes)
+        with progress_bar("Predicting") as progress, replacing(output) as file:
+            write(predictions.batches(write.typed, progress), file)
+    tell_notes(predictions.notes)

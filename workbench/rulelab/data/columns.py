@@ -113,6 +113,14 @@ class Columns:
         names = {attribute.name, escaped(attribute.name), *([made_from.name] if made_from else [])}
         return not names.isdisjoint(self.positions)
 
+    def measured(self, wanted: Attribute) -> Attribute | None:
+        """The column of numbers, dates or times behind an attribute, as it is to be read here."""
+        if (made_from := wanted.spelling.made_from) and wanted.name not in self.positions:
+            return self.measured(made_from)
+        if wanted.kind == "nominal" or not self.has(wanted):
+            return None
+        return replace(wanted, spelling=self._spelling(wanted.name, wanted.spelling))
+
     def _infer(self, name: str, namesakes: tuple[str, ...]) -> tuple[Typed, list[Note]]:
         source, given = self.source, self.types.get(name)
         stated = given or (column_type(name, text) if (text := source.types.get(name)) else None)

@@ -3,13 +3,15 @@
 import bz2
 import gzip
 import lzma
+import mmap
+import os
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from mmap import ACCESS_READ, mmap
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 from zipfile import BadZipFile
 
 from rulelab.data.options import MAX_LINE_BYTES, check_bytes
@@ -20,27 +22,63 @@ COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.ope
 STEP = 1 << 20
 
 
-def content_of(path: Path, *, lines: bool) -> Content:
-    """A plain or compressed file's bytes. With `lines`, none may be longer than the limit."""
+def content_of(path: Path, *, lines: bool, batched: bool = False) -> Content:
+    """A plain or compressed file's bytes. With `lines`, none may be longer than the limit.
+
+    A file that is to be read in batches may have any size.
+    """
     with reading(path):
-        check_bytes(path, size := path.stat().st_size)
+        if not batched:
+            check_bytes(path, path.stat().st_size)
         if opener := COMPRESSIONS.get(path.suffix.lower()):
-            return unpacked(path, partial(opener, path), lines=lines)
+            return unpacked(path, partial(opener, path), lines=lines, batched=batched)
         with path.open("rb") as file:
-            content = mmap(file.fileno(), 0, access=ACCESS_READ) if size else file.read()
+            content = _mapped(file)
     if lines:
-        _check(path, ((content, at, min(at + STEP, size)) for at in range(0, size, STEP)), lines)
+        _check(path, pieces_of(content), lines, batched)
     return content
 
 
-def unpacked(origin: object, opener: Callable[[], Any], *, lines: bool) -> bytes:
+def unpacked(origin: object, opener: Callable[[], Any], *, lines: bool, batched: bool) -> Content:
     """A compressed stream's bytes. A first pass, which keeps nothing, checks the limits."""
     with opener() as stream:
-        pieces = iter(partial(stream.read, STEP), b"")
-        _check(origin, ((piece, 0, len(piece)) for piece in pieces), lines)
+        _check(origin, iter(partial(stream.read, STEP), b""), lines, batched)
     with opener() as stream:
-        content: bytes = stream.read()
-    return content
+        return joined(iter(partial(stream.read, STEP), b""), batched)
+
+
+def pieces_of(content: Content, start: int = 0, end: int | None = None) -> Iterator[bytes]:
+    end = len(content) if end is None else end
+    for at in range(start, end, STEP):
+        yield content[at : min(at + STEP, end)]
+        release(content)
+
+
+def joined(pieces: Iterable[bytes], on_disk: bool) -> Content:
+    """Pieces as one content, in memory or in a temporary file that goes when the content does."""
+    if not on_disk:
+        return b"".join(pieces)
+    try:
+        with TemporaryFile() as file:
+            file.writelines(pieces)
+            file.flush()
+            return _mapped(file)
+    except OSError as error:
+        raise InputError(
+            f"A temporary copy of the data cannot be written: {error.strerror}."
+            " Set TMPDIR to a folder with room for it."
+        ) from None
+
+
+def release(content: Content) -> None:
+    """Give back the pages of a mapped file, which stay resident once they have been read."""
+    if isinstance(content, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        content.madvise(mmap.MADV_DONTNEED)
+
+
+def _mapped(file: IO[bytes]) -> Content:
+    size = os.fstat(file.fileno()).st_size
+    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size else file.read()
 
 
 @contextmanager
@@ -62,16 +100,14 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is not a whole {kind} file: {error}.") from None
 
 
-def _check(origin: object, pieces: Iterator[tuple[Content, int, int]], lines: bool) -> None:
-    """Each piece is a stretch of some bytes, from a start to an end."""
+def _check(origin: object, pieces: Iterator[bytes], lines: bool, batched: bool) -> None:
     size = line_start = 0
-    for data, start, end in pieces:
-        if (last := data.rfind(b"\n", start, end)) >= 0 or (
-            last := data.rfind(b"\r", start, end)
-        ) >= 0:
-            line_start = size + last - start + 1
-        size += end - start
-        check_bytes(origin, size)
+    for data in pieces:
+        if (last := data.rfind(b"\n")) >= 0 or (last := data.rfind(b"\r")) >= 0:
+            line_start = size + last + 1
+        size += len(data)
+        if not batched:
+            check_bytes(origin, size)
         if lines and size - line_start > MAX_LINE_BYTES:
             raise InputError(
                 f"{origin} has a line longer than the limit of {MAX_LINE_BYTES:,} bytes. "

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 from datetime import datetime, time, timedelta
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 
@@ -50,13 +51,15 @@ def convert(column: Column, wanted: Attribute, source: Opened, *, learning: bool
     if wanted.kind == "nominal":
         is_declared = isinstance(column, tuple) and column[0].kind == "nominal"
         return as_known_labels(wanted, _as_labels(loosen(column), wanted, source, is_declared))
-    if isinstance(column, Text) and (plain := plain_column(column, wanted, source, learning)):
+    witnesses = source.witnesses.get(wanted.name, {})
+    is_quick = isinstance(column, Text) and not witnesses
+    if is_quick and (plain := plain_column(cast(Text, column), wanted, source, learning)):
         return plain
     cells = cleaned(loosen(column), wanted.name, wanted.spelling, strip=True)
     try:
         spelling, values = _measured(cells, wanted, source, learning)
     except MisreadError as error:
-        place = source.place(int(np.argmax(cells.codes == _position(cells, error.text))))
+        place = witnesses.get(str(error.text), partial(_place, cells, error.text, source))()
         remedy = f" If the column holds labels, give {type_option(wanted.name, 'labels')}."
         raise InputError(
             f"{place}: {excerpt(str(error.text))} in the column {wanted.name!r} {error.cause}"
@@ -187,10 +190,8 @@ def _as_labels(cells: Loose, wanted: Attribute, source: Opened, is_declared: boo
     return Loose(cells.codes, values)
 
 
-def _measured(
-    cells: Loose, wanted: Attribute, source: Opened, learning: bool
-) -> tuple[Spelling, Floats]:
-    """The value of each distinct cell of a column of numbers, dates or times."""
+def stored_and_spelled(cells: Loose, wanted: Attribute) -> tuple[Floats, dict[int, str]]:
+    """The values of the distinct cells that need no spelling, and the others' texts by position."""
     values, texts = np.full(len(cells.values), np.nan), {}
     for at, value in enumerate(cells.values):
         if value is None or not_available(value):
@@ -199,11 +200,20 @@ def _measured(
             values[at] = stored
         elif cells.sizes[at]:  # A categorical column may declare labels that no row has.
             texts[at] = value if type(value) is str else _text(value)
+    return values, texts
+
+
+def _measured(
+    cells: Loose, wanted: Attribute, source: Opened, learning: bool
+) -> tuple[Spelling, Floats]:
+    """The value of each distinct cell of a column of numbers, dates or times."""
+    values, texts = stored_and_spelled(cells, wanted)
     if not learning:
         _check_bare_numbers(cells, wanted, source)
-    if not texts:
+    if not (spelled := [*source.witnesses.get(wanted.name, ()), *texts.values()]):
         return wanted.spelling, values
-    spelling, values[list(texts)] = _parsed([*texts.values()], wanted, source.spelling, learning)
+    spelling, parsed = _parsed(spelled, wanted, source.spelling, learning)
+    values[list(texts)] = parsed[len(spelled) - len(texts) :]
     return spelling, values
 
 
@@ -252,5 +262,6 @@ def _text(value: Any) -> str:
     return label_text(value) if isinstance(value, float) else str(value)
 
 
-def _position(cells: Loose, text: object) -> int:
-    return next(at for at, value in enumerate(cells.values) if text in (value, _text(value)))
+def _place(cells: Loose, text: object, source: Opened) -> str:
+    code = next(at for at, value in enumerate(cells.values) if text in (value, _text(value)))
+    return source.place(int(np.argmax(cells.codes == code)))

@@ -1,10 +1,11 @@
 """Dates and times of day as people write them. Both become seconds, and a date is in UTC."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 from operator import mul
 
@@ -171,6 +172,33 @@ def read_dates(name: str, texts: Sequence[str], spelling: Spelling) -> tuple[Spe
     first_year = spelling.first_year or _first_year(years[order])
     learned = replace(spelling, order=order if decisive else spelling.order, first_year=first_year)
     return learned, results[order]
+
+
+def time_form(text: str) -> Hashable:
+    """All that `read_times` weighs of one text."""
+    return None if (micros := clock(text)) is None else (text.count(":"), micros > 86400 * MICRO)
+
+
+def date_form(text: str, spelling: Spelling) -> Hashable:
+    """All that `read_dates` weighs of one text when it settles the order and the century."""
+    day, time = _parts(text)
+    return (_offset(time) is not None and _day_form(day, spelling)) or _day_form(text, spelling)
+
+
+@lru_cache(maxsize=1 << 16)
+def _day_form(text: str, spelling: Spelling) -> Hashable:
+    """The orders that fit, with the century that each suggests and which of them agree."""
+    readings = {}
+    for order in [spelling.order] if spelling.order or spelling.pattern else [*ORDERS]:
+        with suppress(MisreadError):
+            learned, [value] = read_dates("", [text], replace(spelling, order=order))
+            readings[order] = learned.first_year, value
+    values = [value for _, value in readings.values()]
+    # Whether there is a 29 February may depend on the century.
+    return tuple(
+        (order, year, values.index(value), "29" in text)
+        for order, (year, value) in readings.items()
+    )
 
 
 def check_pattern(pattern: str) -> bool:

@@ -5,16 +5,21 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
+from math import inf
 from typing import Any
 
 from rulelab.data.cells import Text
-from rulelab.data.grid import open_grid
+from rulelab.data.content import joined, pieces_of, release
+from rulelab.data.grid import Block, open_grid
 from rulelab.data.kinds import shape
 from rulelab.data.layout import HEAD_ROWS, Row, Top, count_notes, find_top
 from rulelab.data.lines import (
+    LINE,
     QUOTED,
     TAIL_BYTES,
+    footer_start,
     last_rows,
     line_start,
     lines_of,
@@ -23,9 +28,9 @@ from rulelab.data.lines import (
 )
 from rulelab.data.options import MAX_CELLS, MAX_LINE_BYTES, check_cells
 from rulelab.data.separators import separator_of
-from rulelab.data.source import Content, File, Opened, Request
+from rulelab.data.source import BatchSize, Content, File, Opened, Request
 from rulelab.data.spelling import TRUTHS, Spelling
-from rulelab.data.text import LineError, in_utf8
+from rulelab.data.text import LineError, in_utf8, naming
 
 BOM = "\N{ZERO WIDTH NO-BREAK SPACE}".encode()
 DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d\d?")
@@ -36,7 +41,7 @@ def open_delimited(file: File, request: Request) -> Opened:
     content, notes = in_utf8(file, request)
     skip = request.options.get("skip") or 0
     if footer := request.options.get("skip_footer"):
-        content = b"".join(content[:].rstrip().splitlines(keepends=True)[:-footer])
+        content = joined(pieces_of(content, 0, footer_start(content, footer)), bool(request.batch))
     start = line_start(content, len(BOM) * (content[: len(BOM)] == BOM), skip)
     head = list(islice(lines_of(content, start, len(content)), HEAD_ROWS))
     if any("\0" in line for line in head[:1]):
@@ -56,17 +61,15 @@ def open_delimited(file: File, request: Request) -> Opened:
     absent = "NA" if _is_from_r(head[top.line - skip - 1 :], separator) else ""
     body = _Body(file.origin, content, start, ends[below], line or 0, separator, width, top, absent)
 
-    columns = body.columns()
-    source = open_grid(file, request, top.header, columns, len(columns[0].strings), body.place)
     # Semicolons and decimal commas come from places where a point groups thousands.
     has_commas = any(DECIMAL_COMMA.fullmatch(cell) for cells in top.body for cell in cells)
     mark = "," if separator == ";" or (has_commas and separator != ",") else None
-    source.spelling = Spelling((absent,) * bool(absent), mark, separator=separator)
-    source.notes += [*notes, *remarks]
-    return source
+    spelling = Spelling((absent,) * bool(absent), mark, separator=separator)
+    blocks = partial(body.blocks, request.batch) if request.batch else body.whole()
+    return open_grid(file, request, top.header, blocks, spelling, [*notes, *remarks])
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Body:
     """The bytes that hold a file's rows."""
 
@@ -79,25 +82,62 @@ class _Body:
     width: int
     top: Top
     absent: str
+    irregular: bool = False
+    """Whether it has been found that Arrow cannot read the rows as they are."""
 
-    def columns(self) -> list[Text]:
+    def whole(self) -> Block:
+        """All rows at once, unless they are too many."""
+        if self.end - self.start > MAX_CELLS:
+            pieces = pieces_of(self.content, self.start, self.end)
+            check_cells(self.origin, sum(piece.count(b"\n") for piece in pieces), self.width)
+        columns = self._as_written(self.start, self.end) or self._rewritten(self._rows())
+        return self._block(columns, 0)
+
+    def blocks(self, size: BatchSize) -> Iterator[Block]:
+        """The rows in batches. Only after one full pass are they all padded as `whole` has them."""
+        done = 0
+        with naming(self.origin):
+            for columns in self._stretches(size):
+                for at in range(0, len(columns[0].strings) or not done, size.rows):
+                    cut = [Text(one.strings[at : at + size.rows], one.absent) for one in columns]
+                    yield (block := self._block(cut, done))
+                    done += block.size
+                release(self.content)
+
+    def _block(self, columns: list[Text], above: int) -> Block:
+        return Block(columns, len(columns[0].strings), lambda row: self.place(above + row))
+
+    def _stretches(self, size: BatchSize) -> Iterator[list[Text]]:
         """Arrow reads a regular file as it is. Any other is first checked, and written anew."""
+        start, done = self.start, 0
+        while not self.irregular:
+            line = LINE.search(self.content, min(start + size.bytes, self.end), self.end)
+            end = line.end() if line else self.end
+            if columns := self._as_written(start, end):
+                yield columns
+                if end >= self.end:
+                    return
+                start, done = end, done + len(columns[0].strings)
+            else:
+                self.irregular = True
+        rows = islice(self._rows(), done, None)
+        for first in rows:
+            yield self._rewritten(chain([first], rows), size.bytes)
+        yield self._parsed(b"", False)
+
+    def _as_written(self, start: int, end: int) -> list[Text] | None:
+        """The cells of some lines, if Arrow can be trusted with them."""
         import pyarrow as pa
 
-        if self.end - self.start > MAX_CELLS:
-            pieces = range(self.start, self.end, MAX_LINE_BYTES)
-            lines = sum(self.content[at : at + MAX_LINE_BYTES].count(b"\n") for at in pieces)
-            check_cells(self.origin, lines, self.width)
-        quoted = self.content.find(b'"', self.start, self.end) >= 0
+        quoted = self.content.find(b'"', start, end) >= 0
         last = self.content[max(self.start, self.end - TAIL_BYTES) : self.end].splitlines()[-1:]
-        if self.separator != " " and not any(line.count(b'"') % 2 for line in last):
-            try:
-                columns = self._parsed(pa.py_buffer(self.content)[self.start : self.end], quoted)
-                if not quoted or not any(map(_may_be_misquoted, columns)):
-                    return columns
-            except pa.ArrowInvalid:
-                pass
-        return self._parsed(pa.py_buffer(self._regular()), True, 4 * MAX_LINE_BYTES)
+        if self.separator == " " or any(line.count(b'"') % 2 for line in last):
+            return None
+        try:
+            columns = self._parsed(pa.py_buffer(self.content)[start:end], quoted)
+        except pa.ArrowInvalid:
+            return None
+        return None if quoted and any(map(_may_be_misquoted, columns)) else columns
 
     def place(self, row: int) -> str:
         line, _ = next(islice(self._rows(), row, None))
@@ -140,19 +180,21 @@ class _Body:
         rows = rows_of(lines, self.separator, self.line)
         return (row for row in rows if len(row[1]) > 1 or self.width == 1 or any(stripped(row[1])))
 
-    def _regular(self) -> bytes:
+    def _rewritten(self, rows: Iterator[Row], most_bytes: float = inf) -> list[Text]:
         """The rows, each with as many cells as the header has, and no padding around quotes."""
         named = _extent(self.top.header or self.top.body[0])
         text = io.StringIO()
         writer = csv.writer(text, delimiter=self.separator)
-        for count, (line, cells) in enumerate(self._rows(), 1):
+        for count, (line, cells) in enumerate(rows, 1):
             if len(cells) != self.width:
                 if _extent(cells) > self.width or (_extent(cells) and len(cells) < named):
                     raise LineError(line, self._misfit(named, len(cells)))
                 cells = (cells + [""] * self.width)[: self.width]
                 check_cells(self.origin, count, self.width)
             writer.writerow(cells)
-        return text.getvalue().encode()
+            if text.tell() > most_bytes:
+                break
+        return self._parsed(text.getvalue().encode(), True, 4 * MAX_LINE_BYTES)
 
     def _misfit(self, expected: int, found: int) -> str:
         model = "the header" if self.top.header else "the row"

@@ -25,6 +25,7 @@ SIGNATURES = {
     b"PAR1\x15": ("a Parquet file", ".parquet"),
     b"\x1f\x8b": ("compressed", ".gz"),
 }
+STREAMED = (".csv", ".tsv", ".txt", ".data", ".parquet")
 
 
 def open_file(source: str | os.PathLike[str], request: Request) -> Opened:
@@ -36,7 +37,10 @@ def open_file(source: str | os.PathLike[str], request: Request) -> Opened:
     if path.suffix.lower() == ".zip":
         file, request = _zipped(path, request)
     elif named := _name_and_suffix(path):
-        content = content_of(path, lines=reader_for(named[1]).has_lines)
+        request = _for_format(request, named[1])
+        content = content_of(
+            path, lines=reader_for(named[1]).has_lines, batched=bool(request.batch)
+        )
         file = File(named[0], str(path), named[1], content)
     else:
         raise InputError(
@@ -62,6 +66,10 @@ def open_file(source: str | os.PathLike[str], request: Request) -> Opened:
     )
 
 
+def _for_format(request: Request, suffix: str) -> Request:
+    return request if suffix in STREAMED else replace(request, batch=None)
+
+
 def _name_and_suffix(path: PurePath) -> tuple[str, str] | None:
     inner = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
     return (inner.stem, suffix) if (suffix := inner.suffix.lower()) in suffixes() else None
@@ -81,11 +89,11 @@ def _zipped(path: Path, request: Request) -> tuple[File, Request]:
         wanted = request.options.get("sheet") if len(names) > 1 else None
         member = PurePath(name := choose_part(path, "file", names, likely, wanted))
         origin, suffix = f"{path}, file {name!r}", member.suffix.lower()
+        request, lines = _for_format(request, suffix), reader_for(suffix).has_lines
         try:
-            check_bytes(origin, archive.getinfo(name).file_size)
-            content = unpacked(
-                origin, partial(archive.open, name), lines=reader_for(suffix).has_lines
-            )
+            if not (batched := bool(request.batch)):
+                check_bytes(origin, archive.getinfo(name).file_size)
+            content = unpacked(origin, partial(archive.open, name), lines=lines, batched=batched)
         except (RuntimeError, KeyError) as error:
             raise InputError(f"{origin} cannot be unpacked: {error}. Unzip it first.") from None
     rest = (

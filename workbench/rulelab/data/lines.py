@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, tee
 from typing import Any
 
+from rulelab.data.content import release
 from rulelab.data.layout import TAIL_ROWS, Row
 from rulelab.data.options import MAX_LINE_BYTES
 from rulelab.data.source import Content
@@ -18,8 +19,19 @@ QUOTED = re.compile(r'(?<![^\s,;|])(?:"[^"]*")+')
 
 
 def lines_of(content: Content, start: int, end: int) -> Iterator[str]:
-    found = LINE.finditer(content, start, end)
-    return ((line[1] or line[2] or b"").decode() + "\n" for line in found)
+    for count, line in enumerate(LINE.finditer(content, start, end), 1):
+        yield (line[1] or line[2] or b"").decode() + "\n"
+        if not count % 4096:
+            release(content)
+
+
+def footer_start(content: Content, lines: int) -> int:
+    """Where the last so many lines start. Empty ones at the very end do not count."""
+    begin, size, tail = len(content), TAIL_BYTES, list[bytes]()
+    while begin and len(tail) <= lines:
+        begin, size = max(0, len(content) - size), 2 * size
+        tail = content[begin:].rstrip().splitlines(keepends=True)
+    return begin + sum(map(len, tail[:-lines]))
 
 
 def line_start(content: Content, start: int, lines: int) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -146,6 +146,14 @@ def read_numbers(
         grouped = spelling.grouped or OTHER_MARK[mark] in digits
         spelling = replace(spelling, decimal=mark, grouped=grouped)
     return spelling, values[mark]
+
+
+def number_form(text: str) -> Hashable:
+    """All that `read_numbers` weighs of one text when it settles a column's spelling."""
+    if not (one := amount(text)):
+        return None
+    marks = one.point is None, one.comma is None, one.point == one.comma, "," in text
+    return *marks, one.prefix, one.suffix, one.point == 0
 
 
 def trusted_mark(spelling: Spelling, file: Spelling) -> str | None:

@@ -1,14 +1,16 @@
 """Parquet files. Each is read as the frame that pandas makes of it."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from rulelab.data.content import release
 from rulelab.data.frames import open_pandas
 from rulelab.data.options import check_cells
-from rulelab.data.source import File, Opened, Request
+from rulelab.data.source import BatchSize, File, Opened, Request
 from rulelab.errors import InputError
 
 INDEX = "__index_level_0__"
@@ -21,6 +23,15 @@ def open_parquet(file: File, request: Request) -> Opened:
 
     with _reading(file.origin):
         stored = pq.ParquetFile(pa.BufferReader(pa.py_buffer(file.content)))
+        size = stored.metadata.num_rows
+        if size > (rows := _batch_rows(request.batch, stored.metadata.num_columns) or size):
+
+            def parts() -> Iterator[Any]:
+                for part in stored.iter_batches(rows):
+                    yield part
+                    release(file.content)
+
+            return _batched(parts, size, file.name, file.origin)
         check_cells(file.origin, stored.metadata.num_rows, stored.metadata.num_columns)
         return _source(stored.read(), file.name, file.origin)
 
@@ -40,11 +51,51 @@ def open_parquet_folder(path: Path, request: Request) -> Opened:
         if len({frozenset(schema.names) for schema in schemas}) != 1:
             raise InputError(f"{path} must hold Parquet files that all have the same columns.")
         schema = pa.unify_schemas([parts.schema, *schemas], promote_options="permissive")
-        check_cells(path, parts.count_rows(), len(schema))
-        table = dataset.dataset(files, schema, **layout).to_table()
+        whole, size = dataset.dataset(files, schema, **layout), parts.count_rows()
         # The folders' own columns go first, so that the last column is still the files' last.
-        table = table.select(sorted(schema.names, key=schemas[0].names.__contains__))
-        return _source(table, path.name.removesuffix(".parquet"), str(path))
+        order = sorted(schema.names, key=schemas[0].names.__contains__)
+        name = path.name.removesuffix(".parquet")
+        if size > (rows := _batch_rows(request.batch, len(schema)) or size):
+
+            def scanned() -> Iterator[Any]:
+                # A scanner would read ahead of a slow consumer without bound.
+                for file in whole.get_fragments():
+                    for group in file.split_by_row_group():
+                        yield from group.to_table(schema).select(order).to_batches(rows)
+
+            return _batched(scanned, size, name, str(path))
+        check_cells(path, size, len(schema))
+        return _source(whole.to_table().select(order), name, str(path))
+
+
+def _batch_rows(size: BatchSize | None, columns: int) -> int | None:
+    return None if size is None else min(size.rows, size.bytes // (4 * columns or 1) + 1)
+
+
+def _batched(parts: Callable[[], Iterator[Any]], size: int, name: str, origin: str) -> Opened:
+    """`parts` goes through a table of `size` rows in Arrow's batches."""
+    import pyarrow as pa
+
+    def batches() -> Iterator[Opened]:
+        done = 0
+        with _reading(origin):
+            for part in parts():
+                table = _with_own_index(pa.Table.from_batches([part]), done, size)
+                yield _source(table, name, origin, done)
+                done += len(table)
+
+    return replace(next(batches()), batches=batches)
+
+
+def _with_own_index(table: Any, above: int, size: int) -> Any:
+    """pandas stores an index that counts up as its ends, and ignores one of another length."""
+    if not (described := table.schema.pandas_metadata):
+        return table
+    for index in (one for one in described.get("index_columns", []) if isinstance(one, dict)):
+        whole = range(index["start"], index["stop"], index["step"])
+        own = whole[above : above + len(table)] if len(whole) == size else range(0)
+        index.update(start=own.start, stop=own.stop)
+    return table.replace_schema_metadata({"pandas": json.dumps(described)})
 
 
 @contextmanager
@@ -60,7 +111,7 @@ def _reading(origin: str) -> Iterator[None]:
         raise InputError(f"{origin} cannot be read as Parquet. {cause}") from None
 
 
-def _source(table: Any, name: str, origin: str) -> Opened:
+def _source(table: Any, name: str, origin: str, above: int = 0) -> Opened:
     """A named index can be passed on with predictions, but is not learned from."""
     import pandas as pd
 
@@ -80,7 +131,7 @@ def _source(table: Any, name: str, origin: str) -> Opened:
         source,
         name=name,
         origin=origin,
-        place=lambda row: f"{origin}, row {row + 1}",
+        place=lambda row: f"{origin}, row {above + row + 1}",
         passive={at for at, one in enumerate(source.header) if at < len(index) or one == INDEX},
         arrow=lambda at: stored.get(source.header[at]),
     )

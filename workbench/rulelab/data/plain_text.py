@@ -55,6 +55,11 @@ def iso_dates(text: Text, spelling: Spelling) -> Floats | None:
     return None
 
 
+def is_blank(text: Text, spelling: Spelling) -> bool:
+    """Whether a short column has only missing values."""
+    return len(text.strings) <= HEAD_ROWS and not _head(text, spelling)
+
+
 def _head(text: Text, spelling: Spelling) -> list[str]:
     cells = (cell.strip() for cell in text.strings[:HEAD_ROWS].to_pylist() if cell)
     return [cell for cell in cells if cell not in _ABSENT and cell not in spelling.missing]

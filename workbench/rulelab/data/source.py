@@ -1,10 +1,10 @@
 """What every reader is given, and what it gives: named columns, whose types may be unsettled."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from io import BytesIO
 from mmap import mmap
-from typing import Any
+from typing import Any, NamedTuple
 
 from rulelab.arrays import Floats
 from rulelab.data.cells import Column
@@ -14,6 +14,13 @@ from rulelab.data.table import Table
 from rulelab.notes import Note
 
 Content = bytes | mmap
+
+
+class BatchSize(NamedTuple):
+    """The most rows that a batch has, and about how many bytes of a file are parsed at once."""
+
+    rows: int = 1 << 16
+    bytes: int = 1 << 23
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,8 @@ class Request:
     """Whether the cells are to be passed on as they are."""
     encoding: str | None = None
     """That of the training file, which holds for a text that is not Unicode."""
+    batch: BatchSize | None = None
+    """If given, a reader may give its first rows alone, and all of them in `Opened.batches`."""
 
     def needs(self, name: str) -> bool:
         is_wanted = self.wanted is None or name in self.wanted or name in self.optional
@@ -85,6 +94,10 @@ class Opened:
     target: str | None = None
     weight: str | None = None
     notes: list[Note] = field(default_factory=list)
+    batches: "Callable[[], Iterator[Opened]] | None" = None
+    """Goes through all rows, if these are only the first. The last batch has all the notes."""
+    witnesses: Mapping[str, Mapping[str, Callable[[], str]]] = field(default_factory=dict)
+    """By column, the texts that settle its spelling for all batches, and where each of them is."""
 
 
 def table_source(table: Table, origin: str | None = None) -> Opened:

@@ -7,7 +7,7 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from rulelab.data.cells import cell_text, factorize
-from rulelab.data.grid import open_grid
+from rulelab.data.grid import Block, open_grid
 from rulelab.data.layout import HEAD_ROWS, TAIL_ROWS, count_notes, find_top
 from rulelab.data.options import check_bytes
 from rulelab.data.source import File, Opened, Request
@@ -35,7 +35,7 @@ def open_workbook(file: File, request: Request) -> Opened:
     def place(row: int) -> str:
         return f"{file.origin}, row {start + row + 1}"
 
-    source = open_grid(file, request, top.header, columns, len(body), place)
+    source = open_grid(file, request, top.header, Block(columns, len(body), place))
     return replace(source, is_sheet=True, notes=[*source.notes, *notes])
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Unpack
@@ -98,20 +98,29 @@ class ModelState:
         self,
         data: Source,
         with_class: bool = False,
+        *,
         also: Sequence[Attribute] = (),
+        progress: Callable[[int, int], None] | None = None,
         **options: Unpack[FileOptions],
     ) -> Iterator[Table]:
-        """What `read` gives, with `also` some further columns, and the class if it is there."""
-        from rulelab.data.load import open_like
+        """What `read` gives, in pieces, with `also` further columns, and the class if it is there.
+
+        Text files and Parquet take constant memory; any other source is one piece. There is at
+        least one, and any may be empty. Weights are as the source has them. Labels that an
+        attribute lacks have their own codes in each piece, and the last piece has the notes.
+        `progress` is told how many rows are done, and how many there are.
+        """
+        from rulelab.data.batches import Batches
         from rulelab.data.weighted import weight_attributes, with_weights
 
         classes, column = self.level.rules.classes, self.level.rules.weight_column
         like = [*{one.name: one for one in (*also, *self.attributes)}.values()]
         optional = [classes, *weight_attributes(column)] * with_class
-        opened = open_like(data, like, Request(options), also=optional)
-        if with_class and opened.has(classes):
-            like = [*(one for one in like if one.name != classes.name), classes]
-        yield with_weights(opened.like(like), data, opened, column if with_class else None)
+        request = Request(options, every_row=not with_class)
+        for opened in Batches(data, like, request, optional).each(progress):
+            if with_class and opened.has(classes):
+                like = [*(one for one in like if one.name != classes.name), classes]
+            yield with_weights(opened.like(like), data, opened, column if with_class else None)
 
     def laid_on(self, table: Table) -> Matches:
         """The first level's rules, laid against rows that `read` gave."""

@@ -6,24 +6,26 @@ import io
 import json
 import lzma
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, nullcontext
 from datetime import UTC, datetime, time, timedelta
 from math import isfinite
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from rulelab.data.cells import CONTAINERS, Loose, cell_text, plain_value
+from rulelab.data.cells import CONTAINERS, Cells, Loose, Text, cell_text, plain_value
 from rulelab.data.labels import retyped
 from rulelab.errors import InputError
-from rulelab.writing import csv_text
+from rulelab.writing import csv_text, encoded
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CHARACTERS = 1 << 20, 1 << 14, (1 << 15) - 1
-COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
-    ".gz": gzip.compress,
-    ".bz2": bz2.compress,
-    ".xz": lzma.compress,
+COMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
+    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
+    ".bz2": lambda file: bz2.BZ2File(file, "wb"),
+    ".xz": lambda file: lzma.LZMAFile(file, "wb"),  # noqa: SIM115
 }
 OTHER_FORMATS: tuple[str, ...] = (
     ".arff",
@@ -55,27 +57,118 @@ class Output(NamedTuple):
     """One column to write."""
 
     name: str
-    cells: Loose
+    cells: Cells
     is_text: bool = False
     """Whether it is from a text file, so that its numbers are texts too."""
     arrow: Any = None
     """The column as a Parquet file had it."""
+    witnesses: Sequence[Any] = ()
+    """Values that settle the column's type for all batches: see `type_witnesses`."""
+
+    @property
+    def loose(self) -> Loose:
+        """The cells, with a text file's own word for those that are absent."""
+        cells = self.cells.loose
+        if isinstance(self.cells, Text) and self.cells.absent:
+            return Loose(cells.codes % (len(cells.values) + 1), [*cells.values, self.cells.absent])
+        return cells
 
 
-def writer_for(path: str) -> Callable[[Sequence[Output]], bytes]:
-    """What makes the content of a file of this name. A name of no known format gets CSV."""
+Tables = Iterable[Sequence[Output]]
+"""A table in one batch or more."""
+
+
+class Writer(NamedTuple):
+    """A format, and perhaps a compression."""
+
+    write: Callable[[Tables, BinaryIO], None]
+    typed: bool = True
+    """Whether it tells numbers from texts, so that batches need their `witnesses`."""
+    compress: Callable[[BinaryIO], Any] = nullcontext
+
+    def __call__(self, batches: Tables, file: BinaryIO) -> None:
+        with self.compress(file) as stream:
+            self.write(batches, stream)
+
+
+def writer_for(path: str) -> Writer:
+    """What writes a file of this name. A name of no known format gets CSV."""
     name = PurePath(path.lower())
     compress = COMPRESSORS.get(name.suffix)
     suffix = (name.with_suffix("") if compress else name).suffix
     if suffix in OTHER_FORMATS:
         raise InputError(f"{path} cannot be written as {suffix}. Choose from {', '.join(WRITERS)}.")
-    write = WRITERS.get(suffix, WRITERS[".csv"])
-    return (lambda columns: compress(write(columns))) if compress else write
+    writer = WRITERS.get(suffix, WRITERS[".csv"])
+    return writer._replace(compress=compress) if compress else writer
 
 
-def as_csv(columns: Sequence[Output], separator: str = ",") -> str:
-    cells = (_expanded(one.cells, cell_text, "") for one in columns)
-    return csv_text([one.name for one in columns], cells, separator)
+def csv_pieces(batches: Tables, separator: str = ",") -> Iterator[bytes]:
+    """What `csv_text` would make of a table, with Arrow to join the cells."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    def text(value: str) -> Any:
+        return pa.scalar(value, pa.large_string())
+
+    for at, columns in enumerate(batches):
+        if not at:
+            yield encoded(csv_text([one.name for one in columns], [], separator))
+        *cells, last = (_csv_cells(one.cells, separator) for one in columns)
+        last = pc.binary_join_element_wise(last, text(""), text("\n"))
+        if len(lines := pc.binary_join_element_wise(*cells, last, text(separator))):
+            yield lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()].to_pybytes()
+
+
+def _csv_cells(cells: Cells, separator: str) -> Any:
+    """Arrow's strings, quoted and escaped. Only those that may need it go through Python."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if isinstance(cells, Loose):
+        distinct = _csv_cells(Text(pa.chunked_array([_texts(cells.values)])), separator)
+        return distinct.take(pa.array(cells.codes, mask=cells.codes < 0)).fill_null("")
+    strings = cells.strings.cast(pa.large_string()).combine_chunks().fill_null(cells.absent)
+    if not any(map(cells.holds, f'{separator}"\r\n-+=@')):
+        return strings
+    marks = rf'[\x{ord(separator):02x}"\r\n]|^[^!-~]*(?:[+=@]|-[0-9.]*[^0-9.]|-\.|-$)'
+    if not pc.any(marked := pc.match_substring_regex(strings, marks)).as_py():
+        return strings
+    doubtful = strings.filter(marked).dictionary_encode()
+    safe = [csv_text([cell], [], separator)[:-1] for cell in doubtful.dictionary.to_pylist()]
+    return pc.replace_with_mask(
+        strings, marked, pa.array(safe, strings.type).take(doubtful.indices)
+    )
+
+
+def _texts(values: list[Any]) -> Any:
+    """Each value's `cell_text`. Arrow writes a float of usual size as Python does, and faster."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if set(map(type, values)) != {float}:
+        return pa.array([encoded(cell_text(value)) for value in values], pa.large_string())
+    numbers = np.array(values)
+    odd = ~((np.abs(numbers) >= 1e-4) & (np.abs(numbers) < 1e9))
+    others = pa.array(map(cell_text, numbers[odd].tolist()), pa.string())
+    return pc.replace_with_mask(pa.array(numbers).cast(pa.string()), pa.array(odd), others)
+
+
+def type_witnesses(batches: Tables) -> list[list[Any]]:
+    """For each column, one text of each form that bears on whether it is written as numbers."""
+    found: defaultdict[int, dict[Hashable, Any]] = defaultdict(dict)
+    for columns in batches:
+        for at, column in enumerate(columns):
+            forms = found[at]
+            if column.is_text and ("str", 0) not in forms:
+                forms.update((_form(text), text) for text in column.loose.values if text)
+    return [list(forms.values()) for forms in found.values()]
+
+
+def _form(text: str) -> Hashable:
+    [value], fixed = retyped([text]), _FIXED_POINT.fullmatch(text)
+    if type(value) is int:
+        return value < 0, abs(value) > 1 << 53, not -1 << 63 <= value < 1 << 63, value >= 1 << 64
+    return type(value).__name__, len(fixed[1]) if fixed else 0
 
 
 def _expanded(cells: Loose, convert: Callable[[Any], Any], absent: Any = None) -> list[Any]:
@@ -86,19 +179,19 @@ def _expanded(cells: Loose, convert: Callable[[Any], Any], absent: Any = None) -
 
 def _typed(column: Output) -> Loose:
     """Plain values. A text file's column is numbers if each of them reads back as it was."""
-    values = [
-        cell_text(v) if isinstance(v, CONTAINERS) else plain_value(v) for v in column.cells.values
-    ]
+    cells = column.loose
+    values = [*cells.values, *column.witnesses]
+    values = [cell_text(v) if isinstance(v, CONTAINERS) else plain_value(v) for v in values]
     if column.is_text:
         values = retyped([None if value == "" else value for value in values])
         # Amounts such as 12.50 are numbers too. Versions such as 1.10 and 1.9 differ in length.
         found = [_FIXED_POINT.fullmatch(value) for value in values if isinstance(value, str)]
         if all(found) and len({len(one[1]) for one in found if one}) == 1:
             values = [float(value) if isinstance(value, str) else value for value in values]
-    return Loose(column.cells.codes, values)
+    return Loose(cells.codes, values)
 
 
-def _parquet(columns: Sequence[Output]) -> bytes:
+def _parquet(batches: Tables, file: BinaryIO) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -109,32 +202,40 @@ def _parquet(columns: Sequence[Output]) -> bytes:
             distinct = pa.array([None if v is None else cell_text(v) for v in cells.values])
         return distinct.take(pa.array(cells.codes, mask=cells.codes < 0))
 
-    arrays = [array(_typed(one)) if one.arrow is None else one.arrow for one in columns]
-    pq.write_table(pa.table(arrays, [one.name for one in columns]), stream := io.BytesIO())
-    return stream.getvalue()
+    with ExitStack() as stack:
+        writer = None
+        for columns in batches:
+            arrays = [array(_typed(one)) if one.arrow is None else one.arrow for one in columns]
+            table = pa.table(arrays, [one.name for one in columns])
+            if len(table) or writer is None:
+                writer = writer or stack.enter_context(pq.ParquetWriter(file, table.schema))
+                writer.write_table(table)
 
 
-def _xlsx(columns: Sequence[Output]) -> bytes:
+def _xlsx(batches: Tables, file: BinaryIO) -> None:
     from xlsxwriter import Workbook
 
-    if len(columns[0].cells.codes) >= SHEET_ROWS or len(columns) > SHEET_COLUMNS:
-        raise InputError(
-            f"A sheet holds {SHEET_ROWS - 1:,} rows and {SHEET_COLUMNS:,} columns at most."
-            " Write .csv or .parquet."
-        )
-    cells = [_expanded(_typed(one), _sheet_value) for one in columns]
+    rows: list[Sequence[Any]] = []
+    for columns in batches:
+        rows = rows or [[one.name for one in columns]]
+        if len(rows) + len(columns[0].loose.codes) > SHEET_ROWS or len(columns) > SHEET_COLUMNS:
+            raise InputError(
+                f"A sheet holds {SHEET_ROWS - 1:,} rows and {SHEET_COLUMNS:,} columns at most."
+                " Write .csv or .parquet."
+            )
+        rows += zip(*(_expanded(_typed(one), _sheet_value) for one in columns), strict=True)
     with Workbook(stream := io.BytesIO(), {"constant_memory": True}) as book:
         sheet = book.add_worksheet("predictions")
         patterns = {datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
         formats = {kind: book.add_format({"num_format": one}) for kind, one in patterns.items()}
-        for row, values in enumerate([[one.name for one in columns], *zip(*cells, strict=True)]):
+        for row, values in enumerate(rows):
             for at, value in enumerate(values):
                 if isinstance(value, str):
                     # Written as a string, a text is never a formula or a link.
                     sheet.write_string(row, at, value)
                 elif value is not None:
                     sheet.write(row, at, value, formats.get(type(value)))
-    return stream.getvalue()
+    file.write(stream.getvalue())
 
 
 def _sheet_value(value: Any) -> Any:
@@ -165,17 +266,26 @@ def _records(columns: Sequence[Output]) -> list[str]:
     return [json.dumps(dict(zip(names, row, strict=True))) for row in zip(*cells, strict=True)]
 
 
-def _encoded(text: str) -> bytes:
-    return text.encode(errors="backslashreplace")
+def _json(batches: Tables, file: BinaryIO) -> None:
+    file.write(b"[\n")
+    for at, records in enumerate(filter(None, map(_records, batches))):
+        file.write(encoded(",\n" * bool(at) + ",\n".join(records)))
+    file.write(b"\n]\n")
 
 
-WRITERS: dict[str, Callable[[Sequence[Output]], bytes]] = {
-    ".csv": lambda columns: _encoded(as_csv(columns)),
-    **dict.fromkeys((".tsv", ".tab"), lambda columns: _encoded(as_csv(columns, "\t"))),
-    ".xlsx": _xlsx,
-    ".parquet": _parquet,
-    ".json": lambda columns: _encoded("[\n" + ",\n".join(_records(columns)) + "\n]\n"),
-    **dict.fromkeys(
-        (".jsonl", ".ndjson"), lambda columns: _encoded("\n".join([*_records(columns), ""]))
-    ),
+def _json_lines(batches: Tables, file: BinaryIO) -> None:
+    file.writelines(encoded("\n".join([*_records(columns), ""])) for columns in batches)
+
+
+def _delimited(separator: str) -> Writer:
+    return Writer(lambda batches, file: file.writelines(csv_pieces(batches, separator)), False)
+
+
+WRITERS: dict[str, Writer] = {
+    ".csv": _delimited(","),
+    **dict.fromkeys((".tsv", ".tab"), _delimited("\t")),
+    ".xlsx": Writer(_xlsx),
+    ".parquet": Writer(_parquet),
+    ".json": Writer(_json),
+    **dict.fromkeys((".jsonl", ".ndjson"), Writer(_json_lines)),
 }

@@ -14,8 +14,8 @@ from rulelab.explorer import recipes, widgets
 from rulelab.explorer.session import Run, Session
 from rulelab.explorer.widgets import FIELD
 from rulelab.reports.layout import percent
-from rulelab.reports.predictions import predictions
-from rulelab.reports.table_files import as_csv
+from rulelab.reports.predictions import Predictions
+from rulelab.reports.table_files import csv_pieces
 from rulelab.text import counted
 
 MOST_CLASSES, MOST_RULES, MOST_LABELS = 6, 50, 2000
@@ -75,7 +75,9 @@ class PredictView:
         offer(
             "Predictions",
             "predictions.csv",
-            lambda model: as_csv(predictions(model, data.source, True, data.reading)[0]),
+            lambda model: b"".join(
+                csv_pieces(Predictions(model, data.source, data.reading, explain=True).batches())
+            ).decode(),
         )
 
     def _fill(self) -> None:

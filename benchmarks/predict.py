@@ -1,0 +1,100 @@
+"""The time and memory of `rulelab predict` on a large file, beside pandas reading and writing it.
+
+    python benchmarks/predict.py [ROWS] [CASE ...]
+
+The rows are those of credit-g, drawn with replacement, with an id and with noise in the amounts.
+Each case is one run of a new process, start-up included. pandas is timed without its start-up.
+"""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter, process_time
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow import csv
+
+import rulelab
+
+CASES = {
+    "list": "cba.json rows.csv -o out.csv",
+    "scorecard": "boost.json rows.csv -o out.csv",
+    "parquet": "boost.json rows.parquet -o out.parquet",
+    "csv-to-parquet": "boost.json rows.csv -o out.parquet",
+    "reasons": "boost.json rows.csv -o out.csv --reasons 3",
+    "explain": "cba.json rows.csv -o out.csv --explain",
+}
+STEP = 100_000
+
+
+def prepare(folder, size, with_parquet):
+    for scheme in "cba", "boost":
+        rulelab.fit(scheme, "credit-g").save(folder / f"{scheme}.json")
+    frame, draw = rulelab.load("credit-g").to_pandas(), np.random.default_rng(0)
+
+    def drawn(start):
+        rows = frame.iloc[draw.integers(len(frame), size=min(STEP, size - start))].copy()
+        rows["credit_amount"] = (rows.credit_amount * draw.uniform(0.9, 1.1, len(rows))).round(2)
+        rows.insert(0, "id", np.arange(start, start + len(rows)))
+        return pa.Table.from_pandas(rows, preserve_index=False)
+
+    schema = drawn(0).schema
+    with (
+        (folder / "rows.csv").open("wb") as text,
+        pq.ParquetWriter(folder / "rows.parquet", schema) as stored,
+    ):
+        for start in range(0, size, STEP):
+            rows = drawn(start)
+            csv.write_csv(
+                rows, text, csv.WriteOptions(include_header=not start, quoting_style="none")
+            )
+            if with_parquet:
+                stored.write_table(rows)
+
+
+def run(folder, arguments):
+    """A command's seconds, processor seconds and peak resident megabytes."""
+    command = [sys.executable, "-m", "rulelab", "predict", *arguments.split()]
+    started = perf_counter()
+    child = subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"rulelab predict {arguments} failed.")
+    return perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def with_pandas(folder):
+    started, used = perf_counter(), process_time()
+    pd.read_csv(folder / "rows.csv").to_csv(folder / "out.csv", index=False)
+    return perf_counter() - started, process_time() - used
+
+
+def apart(function, *arguments):
+    """A child's peak memory starts at its parent's, so the parent does no work."""
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def main(size=1_000_000, *cases):
+    cases = cases or [*CASES, "pandas"]
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        apart(prepare, folder, int(size), "parquet" in cases)
+        print(f"{int(size):,} rows, {(folder / 'rows.csv').stat().st_size / 1e6:,.0f} MB of CSV")
+        for case in cases:
+            if case == "pandas":
+                figures, peak = apart(with_pandas, folder), ""
+            else:
+                *figures, megabytes = run(folder, CASES[case])
+                peak = f"{megabytes:6.0f} MiB"
+            print("{:15}{:7.1f} s {:7.1f} s of processor".format(case, *figures), peak, flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
