@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import lru_cache
 from numbers import Integral
@@ -65,6 +65,16 @@ def in_threads(
     for helper in begun:
         helper.result()
     return [results[at] for at in range(len(tasks))]
+
+
+def ahead(results: Iterator[Result]) -> Iterator[Result]:
+    """The same results, none of which is None. A thread works on the next while one is used."""
+    result = next(results, None)
+    with ThreadPoolExecutor(1) as pool:
+        while result is not None:
+            following = pool.submit(next, results, None)
+            yield result
+            result = following.result()
 
 
 def by_column(

@@ -48,7 +48,7 @@ def predict(
         # A bar would come between the rows on a terminal.
         with nullcontext() if sys.stdout.isatty() else progress_bar("Predicting") as progress:
             for piece in csv_pieces(predictions.batches(progress=progress)):
-                emit(piece.decode())
+                emit(str(piece, "utf-8"))
     else:
         with progress_bar("Predicting") as progress, replacing(output) as file:
             write(predictions.batches(write.typed, progress), file)

@@ -66,12 +66,13 @@ class Text:
         codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
         return Loose(codes.to_numpy(), coded.dictionary.to_numpy(zero_copy_only=False).tolist())
 
-    def holds(self, character: str) -> bool:
-        """Whether any cell has this ASCII character. Looking at the bytes is much the quickest."""
-        buffers = (chunk.buffers()[2] for chunk in self.strings.chunks)
-        return any(
-            (np.frombuffer(data, np.uint8) == ord(character)).any() for data in buffers if data
-        )
+    def holds(self, characters: str) -> bool:
+        """Whether a cell may have one of these ASCII characters. A slice answers for its whole.
+
+        Looking at the bytes is much the quickest.
+        """
+        buffers = (bytes(chunk.buffers()[2] or b"") for chunk in self.strings.chunks)
+        return any(one in data for data in buffers for one in characters.encode())
 
     def text(self, row: int) -> str:
         """One cell, without its padding."""
@@ -86,7 +87,7 @@ class Text:
         import pyarrow.compute as pc
 
         wanted = pa.array([*texts, *[None] * (self.absent in texts)], pa.string())
-        is_padded = self.holds(" ") or self.holds("\t")
+        is_padded = self.holds(" \t")
         strings = pc.ascii_trim_whitespace(self.strings) if is_padded else self.strings
         mask: Mask = pc.is_in(strings, wanted).to_numpy()
         return mask

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 from math import inf
@@ -33,6 +33,7 @@ from rulelab.data.spelling import TRUTHS, Spelling
 from rulelab.data.text import LineError, in_utf8, naming
 
 BOM = "\N{ZERO WIDTH NO-BREAK SPACE}".encode()
+KEPT_STRETCHES = 20
 DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d\d?")
 
 
@@ -84,6 +85,8 @@ class _Body:
     absent: str
     irregular: bool = False
     """Whether it has been found that Arrow cannot read the rows as they are."""
+    kept: dict[int, list[Text] | None] = field(default_factory=dict)
+    """The stretches of a file that is small enough to be parsed only once, by their starts."""
 
     def whole(self) -> Block:
         """All rows at once, unless they are too many."""
@@ -113,7 +116,10 @@ class _Body:
         while not self.irregular:
             line = LINE.search(self.content, min(start + size.bytes, self.end), self.end)
             end = line.end() if line else self.end
-            if columns := self._as_written(start, end):
+            columns = self.kept.get(start) or self._as_written(start, end)
+            if self.end - self.start <= KEPT_STRETCHES * size.bytes:
+                self.kept[start] = columns
+            if columns:
                 yield columns
                 if end >= self.end:
                     return
@@ -209,7 +215,7 @@ def _may_be_misquoted(column: Text) -> bool:
     """Arrow lets an open quote run on over lines, and takes a quote after padding for text."""
     import pyarrow.compute as pc
 
-    if column.holds("\n") or column.holds("\r"):
+    if column.holds("\r\n"):
         return True
     return column.holds('"') and bool(
         pc.any(pc.match_substring_regex(column.strings, '^ +"')).as_py()

@@ -19,6 +19,7 @@ import numpy as np
 from rulelab.data.cells import CONTAINERS, Cells, Loose, Text, cell_text, plain_value
 from rulelab.data.labels import retyped
 from rulelab.errors import InputError
+from rulelab.threads import ahead
 from rulelab.writing import csv_text, encoded
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CHARACTERS = 1 << 20, 1 << 14, (1 << 15) - 1
@@ -88,7 +89,7 @@ class Writer(NamedTuple):
 
     def __call__(self, batches: Tables, file: BinaryIO) -> None:
         with self.compress(file) as stream:
-            self.write(batches, stream)
+            self.write(ahead(iter(batches)), stream)
 
 
 def writer_for(path: str) -> Writer:
@@ -102,7 +103,7 @@ def writer_for(path: str) -> Writer:
     return writer._replace(compress=compress) if compress else writer
 
 
-def csv_pieces(batches: Tables, separator: str = ",") -> Iterator[bytes]:
+def csv_pieces(batches: Tables, separator: str = ",") -> Iterator[bytes | memoryview]:
     """What `csv_text` would make of a table, with Arrow to join the cells."""
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -116,7 +117,7 @@ def csv_pieces(batches: Tables, separator: str = ",") -> Iterator[bytes]:
         *cells, last = (_csv_cells(one.cells, separator) for one in columns)
         last = pc.binary_join_element_wise(last, text(""), text("\n"))
         if len(lines := pc.binary_join_element_wise(*cells, last, text(separator))):
-            yield lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()].to_pybytes()
+            yield memoryview(lines.buffers()[2])[: pc.sum(pc.binary_length(lines)).as_py()]
 
 
 def _csv_cells(cells: Cells, separator: str) -> Any:
@@ -128,7 +129,7 @@ def _csv_cells(cells: Cells, separator: str) -> Any:
         distinct = _csv_cells(Text(pa.chunked_array([_texts(cells.values)])), separator)
         return distinct.take(pa.array(cells.codes, mask=cells.codes < 0)).fill_null("")
     strings = cells.strings.cast(pa.large_string()).combine_chunks().fill_null(cells.absent)
-    if not any(map(cells.holds, f'{separator}"\r\n-+=@')):
+    if not cells.holds(f'{separator}"\r\n-+=@'):
         return strings
     marks = rf'[\x{ord(separator):02x}"\r\n]|^[^!-~]*(?:[+=@]|-[0-9.]*[^0-9.]|-\.|-$)'
     if not pc.any(marked := pc.match_substring_regex(strings, marks)).as_py():
