@@ -1,8 +1,8 @@
 """The time and memory of `rulelab predict` on a large file, beside pandas reading and writing it.
 
-    python benchmarks/predict.py [ROWS] [CASE ...]
+    python benchmarks/predict.py [SET] [ROWS] [CASE ...]
 
-The rows are those of credit-g, drawn with replacement, with an id and with noise in the amounts.
+The rows are drawn from a bundled set, with an id, and with noise in columns of many values.
 Each case is one run of a new process, start-up included. pandas is timed without its start-up.
 """
 
@@ -33,14 +33,15 @@ CASES = {
 STEP = 100_000
 
 
-def prepare(folder, size, with_parquet):
+def prepare(folder, data, size, with_parquet):
     for scheme in "cba", "boost":
-        rulelab.fit(scheme, "credit-g").save(folder / f"{scheme}.json")
-    frame, draw = rulelab.load("credit-g").to_pandas(), np.random.default_rng(0)
+        rulelab.fit(scheme, data).save(folder / f"{scheme}.json")
+    frame, draw = rulelab.load(data).to_pandas(), np.random.default_rng(0)
 
     def drawn(start):
         rows = frame.iloc[draw.integers(len(frame), size=min(STEP, size - start))].copy()
-        rows["credit_amount"] = (rows.credit_amount * draw.uniform(0.9, 1.1, len(rows))).round(2)
+        for name in frame.columns[frame.nunique() > 100]:
+            rows[name] = (rows[name] * draw.uniform(0.9, 1.1, len(rows))).round(2)
         rows.insert(0, "id", np.arange(start, start + len(rows)))
         return pa.Table.from_pandas(rows, preserve_index=False)
 
@@ -81,11 +82,11 @@ def apart(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def main(size=1_000_000, *cases):
+def main(data="credit-g", size=1_000_000, *cases):
     cases = cases or [*CASES, "pandas"]
     with TemporaryDirectory() as name:
         folder = Path(name)
-        apart(prepare, folder, int(size), "parquet" in cases)
+        apart(prepare, folder, data, int(size), "parquet" in cases)
         print(f"{int(size):,} rows, {(folder / 'rows.csv').stat().st_size / 1e6:,.0f} MB of CSV")
         for case in cases:
             if case == "pandas":
