@@ -196,7 +196,7 @@ def validate(
     if by is not None:
         groups = Groups.of(batches(), by)
     findings, name, notes = Findings(model, label, groups), "", dict[Note, None]()
-    for table in batches():
+    for table in batches(progress=progress):
         findings.add(table)
         unweighted = unweighted_rows(table, model.level.rules.weight_column)
         name, notes = table.name, notes | dict.fromkeys([*table.notes, *unweighted])
