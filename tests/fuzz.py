@@ -55,7 +55,7 @@ def try_model(data, folder):
     (folder / "m.json").write_bytes(data)
     model = rulelab.load_model(folder / "m.json")
     str(model.explain(_rows()[:5]))
-    for form in "csv", "sql", "pmml":
+    for form in "csv", "sql", "python", "pmml":
         rulelab.export(model, form)
 
 

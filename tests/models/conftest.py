@@ -7,7 +7,9 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
+from types import ModuleType
 
 import duckdb
 import psycopg
@@ -21,16 +23,17 @@ for path in sys.argv[1:]:
     evaluator = jpmml_evaluator.make_evaluator(path + ".pmml").verify()
     rows = json.load(open(path + ".json"))
     target = evaluator.getTargetFields()[0].getName()
-    print(json.dumps([evaluator.evaluate(row)[target] for row in rows]))
+    results = [dict(evaluator.evaluate(row)) for row in rows]
+    print(json.dumps([{"prediction": result.pop(target)} | result for result in results]))
 """
 
 
 @pytest.fixture
 def jpmml(need, tmp_path):
-    """Gives JPMML's predictions for each pair of a model and a frame."""
+    """Gives JPMML's predictions for each pair of a model and a frame, or its `whole` results."""
     need("java")
 
-    def predict(cases):
+    def predict(cases, whole=False):
         for at, (model, rows) in enumerate(cases):
             (tmp_path / f"{at}.pmml").write_text(rulelab.export(model, "pmml"), encoding="utf-8")
             moments = rows.select_dtypes("datetime")
@@ -44,9 +47,21 @@ def jpmml(need, tmp_path):
         paths = [str(tmp_path / str(at)) for at in range(len(cases))]
         done = subprocess.run([sys.executable, "-c", JPMML, *paths], capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
-        return list(map(json.loads, done.stdout.splitlines()))
+        results = list(map(json.loads, done.stdout.splitlines()))
+        return results if whole else [[row["prediction"] for row in rows] for rows in results]
 
     return predict
+
+
+@pytest.fixture
+def in_python():
+    """Gives the module that a model exports."""
+
+    def imported(model):
+        exec(rulelab.export(model, "python"), vars(module := ModuleType("exported")))
+        return module
+
+    return imported
 
 
 @pytest.fixture(scope="session")
@@ -79,7 +94,7 @@ def database(request):
         connection.rollback()
     else:
         connection = (sqlite3 if request.param == "sqlite" else duckdb).connect(":memory:")
-        yield connection, "?"
+        yield connection.cursor(), "?"
         connection.close()
 
 
@@ -93,6 +108,9 @@ def in_sql(database):
         cursor.execute("DROP TABLE IF EXISTS data")
         cursor.execute(f"CREATE TABLE data ({', '.join(columns)})")
         cursor.executemany(f"INSERT INTO data VALUES ({', '.join([mark] * len(types))})", rows)
-        return [row[-1] for row in cursor.execute(rulelab.export(model, "sql")).fetchall()]
+        found = cursor.execute(rulelab.export(model, "sql")).fetchall()
+        joined = cursor.execute(rulelab.export(model, "sql", probabilities=True)).fetchall()
+        assert Counter(row[: len(types) + 1] for row in joined) == Counter(found)
+        return [row[-1] for row in found]
 
     return predict

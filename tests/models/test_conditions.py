@@ -2,6 +2,7 @@
 
 import re
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -95,6 +96,22 @@ def test_it_exports_to_sql(in_sql):
     for condition, meaning in MEANINGS.items():
         predicted = in_sql(written(condition), dict.fromkeys(rows, "TEXT"), cells[:50])
         assert [one == "yes" for one in predicted] == meaning(rows)[:50].tolist(), condition
+
+
+def test_it_exports_to_python(in_python):
+    rows = new_rows()
+    for condition, meaning in MEANINGS.items():
+        predicted = map(in_python(written(condition)).predict, rows.to_dict("records"))
+        assert [one == "yes" for one in predicted] == meaning(rows).tolist(), condition
+
+
+def test_it_exports_to_a_pmml_scorecard(jpmml):
+    rows, cards = new_rows(), []
+    for model in map(written, MEANINGS):
+        card = rulelab.Points(np.array([[0.0, 2.0]]), np.array([0.0, -1.0]))
+        cards.append((replace(model, level=replace(model.level, decider=card)), rows))
+    for (condition, meaning), labels in zip(MEANINGS.items(), jpmml(cards), strict=True):
+        assert [one == "yes" for one in labels] == meaning(rows).tolist(), condition
 
 
 def test_it_exports_to_pmml(jpmml):

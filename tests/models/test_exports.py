@@ -2,16 +2,24 @@
 
 import csv
 import io
+import sqlite3
+import subprocess
+import sys
+from functools import cache
 
+import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 
 import rulelab
+from rulelab.schemes.files import only_files
 from samples import AWKWARD, mixed_frame
 
 pytestmark = pytest.mark.filterwarnings("ignore::rulelab.FitWarning")
 FIRST_MATCH = ["cba", "icar(missing=true)", "boost(resolve=first)", "cba(resolve=most_specific)"]
 FIRST_MATCH += ["cba(support=1)"]
+SCORECARDS = ["boost", "icar(resolve=logistic)"]
 OTHERS = [
     "cmar",
     "cpar",
@@ -20,14 +28,14 @@ OTHERS = [
     "cmar(support=1)",
     "fac(resolve=double_learning)",
     "cmar(resolve=double_learning(second=boost, otherwise=vote(lift)))",
-    "boost",
-    "icar(resolve=logistic)",
+    *SCORECARDS,
 ]
 VARIANTS = {"plain": (None, None), "costs": ({"a;--": 3}, None), "threshold": ({"it's": 2}, 0.2)}
 TYPES = ["DOUBLE PRECISION", "TEXT", "INTEGER", "BOOLEAN", "TIMESTAMP", "TEXT", "INTEGER"]
 
 
-def case(scheme, variant, labels=AWKWARD):
+@cache
+def case(scheme, variant, labels=tuple(AWKWARD)):
     """A model, and rows with gaps, unseen labels and a value on every cut."""
     costs, threshold = VARIANTS[variant]
     table = rulelab.load(mixed_frame(1, 500, 4, labels), missing=[-999, "n/a"] if costs else None)
@@ -45,32 +53,131 @@ def case(scheme, variant, labels=AWKWARD):
     return model.with_threshold(threshold, labels[1]) if threshold else model, rows
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
-@pytest.mark.parametrize("scheme", FIRST_MATCH + OTHERS)
-def test_sql_predicts_as_the_model_does(scheme, variant, database):
-    (model, rows), (cursor, mark) = case(scheme, variant), database
+def store(database, rows):
+    cursor, mark = database
     stored = rows.assign(day=rows["day"].map(str, na_action="ignore"), n=range(len(rows)))
     names = ['"' + name.replace('"', '""') + '"' for name in stored.columns]
     cursor.execute(
         f'CREATE TABLE "the rules" ({", ".join(map(" ".join, zip(names, TYPES, strict=True)))})'
     )
     cells = stored.astype(object).where(stored.notna(), None).to_numpy().tolist()
-    cursor.executemany(f'INSERT INTO "the rules" VALUES ({", ".join([mark] * len(names))})', cells)
+    marks = ", ".join([f"({', '.join([mark] * len(names))})"] * len(cells))
+    cursor.execute(f'INSERT INTO "the rules" VALUES {marks}', [x for row in cells for x in row])
+    return list(stored.columns)
+
+
+def assert_scores(model, rows, cursor, columns, **options):
+    cursor.execute(rulelab.export(model, "sql", table="the rules", probabilities=True, **options))
+    added = ["prediction", *(f"probability_{label}" for label in model.classes)]
+    assert [column[0] for column in cursor.description] == [*columns, *added]
+    found = sorted(row[len(columns) - 1 :] for row in cursor.fetchall())
+    assert [row[:2] for row in found] == list(enumerate(model.predict(rows).tolist()))
+    assert_allclose([row[2:] for row in found], model.predict_proba(rows), rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("scheme", FIRST_MATCH + OTHERS)
+def test_sql_predicts_as_the_model_does(scheme, variant, database):
+    (model, rows), (cursor, _) = case(scheme, variant), database
+    columns = store(database, rows)
     result = cursor.execute(rulelab.export(model, "sql", table="the rules"))
-    assert [column[0] for column in result.description] == [*stored.columns, "prediction"]
+    assert [column[0] for column in result.description] == [*columns, "prediction"]
     predicted = [row[-1] for row in result.fetchall()]
     assert predicted == model.predict(rows).tolist()
+    assert_scores(model, rows, cursor, columns)
 
 
 def test_pmml_predicts_as_the_model_does(jpmml):
-    labels = [label for label in AWKWARD if "\x1b" not in label]
+    labels = tuple(label for label in AWKWARD if "\x1b" not in label)
     cases = [case(scheme, variant, labels) for scheme in FIRST_MATCH for variant in VARIANTS]
-    assert jpmml(cases) == [model.predict(rows).tolist() for model, rows in cases]
+    cards = [case(scheme, variant, labels) for scheme in SCORECARDS for variant in VARIANTS]
+    results = jpmml(cases + cards, whole=True)
+    for (model, rows), found in zip(cases + cards, results, strict=True):
+        assert [row["prediction"] for row in found] == model.predict(rows).tolist()
+    for (model, rows), found in zip(cards, results[len(cases) :], strict=True):
+        chances = [[row[f"probability_{label}"] for label in model.classes] for row in found]
+        assert_allclose(chances, model.predict_proba(rows), rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("scheme", FIRST_MATCH + OTHERS)
+def test_python_predicts_as_the_model_does(scheme, variant, in_python):
+    model, rows = case(scheme, variant)
+    module, records = in_python(model), rows.to_dict("records")
+    assert list(map(module.predict, records)) == model.predict(rows).tolist()
+    chances = pd.DataFrame(map(module.predict_proba, records))
+    assert chances.columns.tolist() == model.classes.tolist()
+    assert_allclose(chances, model.predict_proba(rows), rtol=0, atol=1e-9)
+
+
+def test_python_runs_on_the_standard_library_alone(tmp_path, cli):
+    (model := rulelab.fit("cmar", "iris")).save(tmp_path / "m.json")
+    cli("export", tmp_path / "m.json", "--to", "python", "-o", tmp_path / "iris.py")
+    rows = rulelab.load("iris").to_pandas()[::10]
+    script = f"import iris; print(*map(iris.predict, {rows.to_dict('records')}))"
+    printed = subprocess.check_output([sys.executable, "-SE", "-c", script], cwd=tmp_path)
+    assert printed.decode().split() == model.predict(rows).tolist()
+
+
+@pytest.mark.parametrize("against", [None, "good"])
+def test_whole_points_add_up_to_the_scaled_odds(against):
+    model = rulelab.fit("boost", "credit-g")
+    text = rulelab.export(model, "points", score=500, odds=4, double=1000, against=against)
+    base, *points = pd.read_csv(io.StringIO(text))["points"].tolist()
+    assert {type(one) for one in points} == {int}
+    matched = model.matches("credit-g").matrix()
+    risk = model.predict_proba("credit-g")[:, model.classes.tolist().index(against or "bad")]
+    exact = 500 + 1000 * np.log2((1 - risk) / risk / 4)
+    assert (abs(base + matched @ points - exact) <= (matched.sum(axis=1) + 1) / 2).all()
+
+
+@pytest.mark.parametrize(
+    ("to", "options", "message"),
+    [
+        ("points", {"odds": 0}, "above 0"),
+        ("points", {"double": 1e308}, "too large"),
+        ("points", {"against": "maybe"}, "no class 'maybe'"),
+        ("sql", {"dialect": "sqllite"}, "Did you mean 'sqlite'"),
+        ("python", {"probabilities": True}, "no option 'probabilities'"),
+    ],
+)
+def test_a_bad_option_is_named(to, options, message):
+    with pytest.raises(rulelab.InputError, match=message):
+        rulelab.export(rulelab.fit("icar(resolve=logistic)", "ferry"), to, **options)
+
+
+def test_sql_suits_a_table_with_unquoted_names(database):
+    cursor, _ = database
+    rows = pd.DataFrame({"Age": [20, 60], "Net Pay": [1, 2], "y": [False, True]})
+    with only_files({"r": "IF Age > 40 AND 'Net Pay' > 1 THEN True\nELSE False"}):
+        model = rulelab.fit("cba(mine=given('r'))", rows)
+    cursor.execute('CREATE TABLE Loans (Age INTEGER, "Net Pay" INTEGER)')
+    cursor.execute("INSERT INTO Loans VALUES (20, 1), (60, 2)")
+    for probabilities in False, True:
+        query = rulelab.export(
+            model, "sql", table="Loans", unquoted=True, probabilities=probabilities
+        )
+        found = sorted(row[:3] for row in cursor.execute(query).fetchall())
+        assert found == [(20, 1, False), (60, 2, True)]
+
+
+def test_sql_scores_thousands_of_rules_with_no_correlated_subquery():
+    model = rulelab.fit("cba(support=0.02, prune=none, resolve=vote(lift))", "tic-tac-toe")
+    rows, connection = rulelab.load("tic-tac-toe").to_pandas()[::20], sqlite3.connect(":memory:")
+    assert np.bincount(model.level.rules.label).max() > 1000
+    rows.to_sql("data", connection)
+    query = rulelab.export(model, "sql", dialect="sqlite", probabilities=True)
+    assert "CORRELATED" not in str(connection.execute(f"EXPLAIN QUERY PLAN {query}").fetchall())
+    found = pd.read_sql(query, connection).filter(like="probability_")
+    assert_allclose(found, model.predict_proba(rows), rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize(
     ("scheme", "to", "able"),
-    [("cmar", "pmml", "sql and csv"), ("cba(resolve=two_stage)", "sql", "csv, for the rules")],
+    [
+        ("cmar", "pmml", "sql and python and csv"),
+        ("cba(resolve=two_stage)", "sql", "csv, for the rules"),
+    ],
 )
 def test_a_format_that_cannot_express_a_model_names_those_that_can(scheme, to, able):
     with pytest.raises(rulelab.InputError, match=f"Only {able}"):

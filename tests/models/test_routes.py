@@ -155,6 +155,51 @@ def test_sql_gives_the_same_on_typed_columns_and_on_text(seed, tmp_path, in_sql,
             imported(cells)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_python_gives_the_same_on_typed_cells_and_on_text(seed, tmp_path, in_python):
+    model, values, cells, foreign = trained(seed, tmp_path)
+    module, expected = in_python(model), model.predict_proba(tmp_path / "t.csv")
+
+    def scored(columns):
+        rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+        return np.array([[*module.predict_proba(row).values()] for row in rows])
+
+    for columns in values, cells | {name: values[name] for name in foreign}:
+        assert scored(columns) == pytest.approx(expected, abs=1e-9)
+    if foreign:
+        with pytest.raises(ValueError, match="Cannot read"):
+            scored(cells)
+
+
+@pytest.mark.parametrize(
+    ("condition", "example"),
+    [
+        ("x > 3", [1, 5]),
+        ("x > 3", ["1,200.5 kg", "5 kg"]),
+        ("x > 3", ["1.200,5 €", "5 €"]),
+        ("x = 02", ["01", "02"]),
+        ("x != 2", pd.Categorical([1, 2])),
+        ("x = True", [False, True]),
+        ("x = Köln", ["Paris", "Köln"]),
+        ("x > 2024-01-01", pd.to_datetime(["2024-01-01"] * 2)),
+    ],
+)
+def test_python_reads_a_cell_as_the_model_does_or_raises(condition, example, in_python):
+    module, read = in_python(model := cut_at(condition, example)), 0
+    cells = [None, np.nan, pd.NA, True, 2, 2.0, np.float32(3.1), np.int8(2), 10**400, [2], b"5"]
+    cells += [START, START.date(), "", " ?", "NA", "t", "TRUE", "2", "02", "2.00", "2e0", "(5)"]
+    cells += ["1,234", "1.234", "4,5", "5 kg", "5 g", "5 €", "--5", "1_0", "inf", "KÖLN"]
+    cells += ["Ko\u0308ln ", "2024-01-01T01:00+02:00", "2024-02-30", "02/03/2024", "20240105"]
+    for cell in cells:
+        try:
+            answer = module.predict({"x": cell})
+        except ValueError:
+            continue
+        assert [answer] == model.predict([{"x": cell}]).tolist(), cell
+        read += 1
+    assert read > 7
+
+
 def cut_at(condition, example):
     """A model that says yes exactly where a condition on x holds."""
     table = (
@@ -173,7 +218,7 @@ def test_sql_is_exact_at_a_cut(in_sql, database):
     assert in_sql(model, {"x": "DOUBLE PRECISION"}, [[0.3], [0.1 + 0.2]]) == ["yes", "no"]
     model = cut_at("x <= '2024-01-31 12:00:00.5'", pd.to_datetime(["2024-01-01"] * 2))
     moments = [[f"2024-01-31T12:00:{second}+00:00"] for second in ("00", "00.5", "00.500001")]
-    if not isinstance(cursor, sqlite3.Connection):
+    if not isinstance(cursor, sqlite3.Cursor):
         cursor.execute("SET TimeZone = 'America/New_York'")
     assert in_sql(model, {"x": "TIMESTAMPTZ"}, moments) == ["yes", "yes", "no"]
 
@@ -350,8 +395,9 @@ def test_labels_that_no_rule_uses_are_only_hashes(tmp_path):
     table = rulelab.load(pd.DataFrame({"x": people * 3, "y": ["no", "yes"] * 45}))
     model = cut_at(f"x != {people[7]}", table)
     model.save(path := tmp_path / "m.json")
-    texts = [path.read_text(), *(rulelab.export(model, form) for form in ("csv", "sql", "pmml"))]
-    assert [[one for one in people if one in text] for text in texts] == [[people[7]]] * 4
+    forms = "csv", "sql", "pmml", "python"
+    texts = [path.read_text(), *(rulelab.export(model, form) for form in forms)]
+    assert [[one for one in people if one in text] for text in texts] == [[people[7]]] * 5
     assert list(json.loads(texts[0])["label_counts"]["x"]["hashed"].values()) == [3] * 29
     loaded = rulelab.load_model(path)
     assert people[7] not in loaded.without_rules([1]).to_json()

@@ -74,19 +74,55 @@ def csv(model: Model) -> str:
 
 
 @exporter
-def sql(model: Model, table: str = "data") -> str | None:
-    """A query that adds a prediction to each row of `table`, in SQLite, PostgreSQL and DuckDB."""
+def sql(
+    model: Model,
+    table: str = "data",
+    dialect: str | None = None,
+    probabilities: bool = False,
+    unquoted: bool = False,
+) -> str | None:
+    """A query that adds a prediction to each row of `table`, and `probabilities` on request.
+
+    With no `dialect`, it runs in SQLite, PostgreSQL and DuckDB. `unquoted` suits a table that was
+    made without quotes around its names.
+    """
     from rulelab.exports.sql import as_sql
 
-    return as_sql(model, table)
+    return as_sql(model, table, dialect, probabilities, unquoted)
 
 
 @exporter
 def pmml(model: Model) -> str | None:
-    """A first-match list as a PMML 4.4 rule set."""
+    """A first-match list or a scorecard as PMML 4.4."""
     from rulelab.exports.pmml import as_pmml
 
     return as_pmml(model)
+
+
+@exporter
+def python(model: Model) -> str | None:
+    """A module with `predict(row)` and `predict_proba(row)`, on the standard library alone."""
+    from rulelab.exports.python import as_python
+
+    return as_python(model)
+
+
+@exporter
+def points(
+    model: Model,
+    score: float = 600,
+    odds: float = 50,
+    double: float = 20,
+    against: str | None = None,
+) -> str | None:
+    """A scorecard of two classes in whole points, as CSV.
+
+    A row totals `score` at `odds` to 1 `against` a class, by default the rarer, and `double` more
+    at twice those odds.
+    """
+    from rulelab.exports.scaling import as_points
+
+    return as_points(model, score, odds, double, against)
 
 
 @hookimpl
@@ -96,4 +132,4 @@ def register_readers() -> list[Reader]:
 
 @hookimpl
 def register_exporters() -> list[Exporter]:
-    return [csv, sql, pmml]
+    return [csv, sql, pmml, python, points]

@@ -10,7 +10,7 @@ from rulelab.schemes.registry import registry
 
 
 def export(model: Model, to: str, *, table: str | None = None, **options: Any) -> str:
-    """The rules as "csv", the classifier as an "sql" query or a "pmml" rule set, or a plugin's.
+    """The rules as "csv", the classifier as "sql", "python", "pmml" or "points", or a plugin's.
 
     `table` is what a query reads, and other formats pass over it. `options` are the exporter's.
     """

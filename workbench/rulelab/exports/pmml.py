@@ -1,34 +1,30 @@
-"""A first-match list as a PMML 4.4 rule set."""
+"""A first-match list or a scorecard as PMML 4.4."""
 
+from collections.abc import Sequence
+from functools import partial
 from importlib.metadata import version
 from math import inf
 from xml.etree.ElementTree import Element, indent, tostring
 
-import numpy as np
-
 from rulelab.data.attribute import Attribute, label_text
 from rulelab.data.convert import missing_texts, missing_values
 from rulelab.data.spelling import BLANKS
+from rulelab.exports.forms import antecedents, in_order, is_exportable, outcomes, without_cutoff
 from rulelab.exports.pmml_predicates import PmmlPredicates, add, bound, joined, label
-from rulelab.models.deciders import Cutoff, FirstMatch
-from rulelab.models.decisions import Decisions
+from rulelab.exports.pmml_scorecard import add_chain
+from rulelab.models.deciders import Cutoff, FirstMatch, Points
 from rulelab.models.model import Model
+from rulelab.rules.rules import Rules
 
 DATA_TYPES = {str: "string", int: "integer", float: "double", bool: "boolean"}
 
 
 def as_pmml(model: Model) -> str | None:
-    """The document; None if the model is not a first-match list."""
-    rules, outer = model.level.rules, model.level.decider
-    decider = outer.inner if isinstance(outer, Cutoff) else outer
-    if not isinstance(decider, FirstMatch) or type(decider).decide is not FirstMatch.decide:
+    """The document; None if the model is neither a first-match list nor a scorecard."""
+    rules, (decider, cutoff) = model.level.rules, without_cutoff(model.level.decider)
+    if not isinstance(decider, FirstMatch | Points) or not is_exportable(model.level.decider):
         return None
-    rules = rules if decider.order is None else rules[decider.order]
-    decisions = Decisions.from_rules(rules, np.append(np.arange(len(rules)), -1))
-    if isinstance(outer, Cutoff):
-        decisions = outer.applied(decisions, rules)
-    scores = [label(rules.classes, code) for code in decisions.label.tolist()]
-    chances = decisions.probabilities[np.arange(len(scores)), decisions.label].tolist()
+    rules = in_order(rules, decider) if isinstance(decider, FirstMatch) else rules
 
     root = Element("PMML", xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
     add(
@@ -38,35 +34,47 @@ def as_pmml(model: Model) -> str | None:
         version=version("rulelab"),
     )
     dictionary = add(root, "DataDictionary")
-    rule_model = add(root, "RuleSetModel", functionName="classification")
-    schema = add(rule_model, "MiningSchema")
     for attribute in (*model.disclosed, rules.classes):
         field = add(dictionary, "DataField", name=attribute.name, **_types(attribute))
         for marker in _markers(attribute):
             add(field, "Value", value=marker, property="missing")
-        usage = "target" if attribute is rules.classes else "active"
-        add(schema, "MiningField", name=attribute.name, usageType=usage)
     for code in range(len(rules.classes.labels)):
         add(field, "Value", value=label(rules.classes, code))
 
-    predicates, derived = PmmlPredicates(model.disclosed), add(rule_model, "LocalTransformations")
-    rule_set = add(rule_model, "RuleSet", defaultScore=scores[-1], defaultConfidence=chances[-1])
+    predicates = PmmlPredicates(model.disclosed)
+    tests = antecedents(rules, predicates, partial(joined, "and"))
+    is_card = isinstance(decider, Points)
+    if is_card and predicates.derived:
+        add(root, "TransformationDictionary").extend(predicates.derived.values())
+    top = add(root, "MiningModel" if is_card else "RuleSetModel", functionName="classification")
+    schema = add(top, "MiningSchema")
+    inputs = [add(schema, "MiningField", name=a.name, usageType="active") for a in model.disclosed]
+    add(schema, "MiningField", name=rules.classes.name, usageType="target")
+    if isinstance(decider, Points):
+        add_chain(top, rules, tests, decider, cutoff, inputs)
+    else:
+        if predicates.derived:
+            add(top, "LocalTransformations").extend(predicates.derived.values())
+        _add_rule_set(top, rules, tests, cutoff)
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
+
+
+def _add_rule_set(
+    model: Element, rules: Rules, tests: Sequence[Element], cutoff: Cutoff | None
+) -> None:
+    decisions = cutoff.applied(outcomes(rules), rules) if cutoff else outcomes(rules)
+    codes = decisions.label.tolist()
+    scores = [label(rules.classes, code) for code in codes]
+    chances = decisions.probabilities[range(len(codes)), codes].tolist()
+    rule_set = add(model, "RuleSet", defaultScore=scores[-1], defaultConfidence=chances[-1])
     add(rule_set, "RuleSelectionMethod", criterion="firstHit")
-    for at in range(len(rules)):
-        counts = {
-            "recordCount": rules.covered[at],
-            "nbCorrect": rules.by_class[at, decisions.label[at]],
-        }
+    for at, test in enumerate(tests):
+        counts = {"recordCount": rules.covered[at], "nbCorrect": rules.by_class[at, codes[at]]}
         rule = add(
             rule_set, "SimpleRule", id=at + 1, score=scores[at], confidence=chances[at], **counts
         )
-        conditions = rules.conditions(at)
-        rule.append(joined("and", [one.export(predicates) for one in conditions]))
-    derived.extend(predicates.derived.values())
-    if not predicates.derived:
-        rule_model.remove(derived)
-    indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
+        rule.append(test)
 
 
 def _types(attribute: Attribute) -> dict[str, str]:

@@ -16,8 +16,8 @@ from rulelab.data.dates import swaps_iso
 from rulelab.data.members import WORD_BREAKS, WORDS
 from rulelab.data.spelling import BLANKS
 from rulelab.errors import InputError
+from rulelab.exports.sql_query import Steps
 from rulelab.exports.sql_steps import (
-    CELL,
     DIGITS,
     DOUBLE,
     IN_SQLITE,
@@ -31,28 +31,26 @@ from rulelab.exports.sql_steps import (
     unmarked,
     value,
 )
-from rulelab.exports.sql_text import among, indented, name, number, text
+from rulelab.exports.sql_text import among, name, number, text
 from rulelab.exports.sql_times import date_steps, part_steps, time_steps
 
+READING = """\
+These steps read each cell as in training, from a typed column or from text. A date or a time
+-- becomes microseconds. An unreadable cell stops the query. The rules come after them."""
 
-def reading(attributes: Sequence[Attribute]) -> str:
-    """A subquery with one row, which has each attribute's value under the attribute's name."""
+
+def read(attributes: Sequence[Attribute], query: Steps) -> None:
+    """Add the steps from the cells to each attribute's value, under the attribute's name."""
     for attribute in attributes:
         _check(attribute.source, attributes)
     steps = [[_as_text(attribute), *_steps(attribute)] for attribute in attributes]
-    named = []
-    for depth in range(last := max(map(len, steps))):
+    cells = ", ".join(dict.fromkeys(map(raw_cell, attributes)))
+    for depth in range(max(map(len, steps), default=0)):
         selected = [
             f"{own[depth]} AS {name(one.name)}" if depth < len(own) else value(one)
             for one, own in zip(attributes, steps, strict=True)
         ]
-        source = f"\nFROM step_{depth} AS {CELL}" if depth else ""
-        # Without the limit, a database would copy each expression to wherever it is used.
-        select = "SELECT\n" + indented(",\n".join(selected)) + f"{source}\nLIMIT 1 OFFSET 0"
-        named.append(f"step_{depth + 1} AS (\n{indented(select)}\n)")
-    return (
-        "(\n" + indented(f"WITH {', '.join(named)}\nSELECT * FROM step_{last}") + f"\n) AS {CELL}"
-    )
+        query.select([cells, *selected], "" if depth else READING)
 
 
 def _check(attribute: Attribute, attributes: Sequence[Attribute]) -> None:

@@ -8,18 +8,13 @@ from rulelab.data.attribute import Attribute
 from rulelab.data.dates import MICRO
 from rulelab.data.labels import texts_for
 from rulelab.data.members import WORDS
+from rulelab.exports.forms import Noting
 from rulelab.exports.sql_cells import are_numbers
 from rulelab.exports.sql_steps import value
 from rulelab.exports.sql_text import number, text
 
 
-class SqlPredicates:
-    """It notes in `tested` each attribute that it is asked about, as the query is to read it."""
-
-    def __init__(self, disclosed: Sequence[Attribute]) -> None:
-        self._disclosed = {attribute.name: attribute for attribute in disclosed}
-        self.tested: dict[str, Attribute] = {}
-
+class SqlPredicates(Noting):
     def labels(self, attribute: Attribute, texts: Sequence[str], negated: bool) -> str:
         cell, attribute, remark = self._value(attribute), self.tested[attribute.name], ""
         if attribute.spelling.part:
@@ -59,8 +54,7 @@ class SqlPredicates:
         return f"({one} OR {other})"
 
     def _value(self, attribute: Attribute) -> str:
-        self.tested[attribute.name] = self._disclosed.get(attribute.name, attribute)
-        return value(attribute)
+        return value(self.noted(attribute))
 
 
 def _bound(attribute: Attribute, cut: float) -> str:

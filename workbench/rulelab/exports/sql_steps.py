@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from rulelab.data.attribute import Attribute
 from rulelab.data.convert import missing_texts
 from rulelab.data.spelling import BLANKS, NOT_AVAILABLE
-from rulelab.exports.sql_text import ROW, among, indented, name, text
+from rulelab.exports.sql_text import among, indented, name, own_name, text
 
 CELL = "cell"
 NBSP = "\N{NO-BREAK SPACE}"
@@ -21,13 +21,20 @@ def value(attribute: Attribute) -> str:
     return f"{CELL}.{name(attribute.name)}"
 
 
+def raw_name(attribute: Attribute) -> str:
+    """The column in which the steps pass on the table's own cell."""
+    return own_name(f"cell {(attribute.spelling.made_from or attribute).name}")
+
+
 def raw_cell(attribute: Attribute) -> str:
-    return f"{ROW}.{name((attribute.spelling.made_from or attribute).name)}"
+    return f"{CELL}.{raw_name(attribute)}"
 
 
-def case(branches: Iterable[tuple[str, str]], otherwise: str) -> str:
-    lines = [f"WHEN {test} THEN {result}" for test, result in branches]
-    return "CASE\n" + indented("\n".join([*lines, f"ELSE {otherwise}"])) + "\nEND"
+def case(branches: Iterable[tuple[str, str]], otherwise: str, subject: str = "") -> str:
+    if not (lines := [f"WHEN {test} THEN {result}" for test, result in branches]):
+        return otherwise
+    body = indented("\n".join([*lines, f"ELSE {otherwise}"]))
+    return f"CASE {subject}".rstrip() + f"\n{body}\nEND"
 
 
 def absent(attribute: Attribute) -> list[tuple[str, str]]:

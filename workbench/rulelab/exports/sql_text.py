@@ -1,6 +1,7 @@
 """Names, texts and numbers as SQL has them."""
 
 from collections.abc import Iterable
+from zlib import crc32
 
 from rulelab.errors import InputError
 
@@ -11,6 +12,12 @@ NEWLINE_IN_TEXT = "\0"
 
 def name(identifier: str) -> str:
     return _quoted(identifier, '"')
+
+
+def own_name(title: str) -> str:
+    """The name of a column that the query makes for itself. PostgreSQL keeps only 63 bytes."""
+    plain = title.isprintable() and title == title.strip() and len(title.encode()) < 60
+    return name(f"#{title}" if plain else f"#{crc32(title.encode(errors='replace')):08x}")
 
 
 def text(value: str) -> str:

@@ -1,0 +1,235 @@
+"""Each form of decider as CASE expressions on the values that `sql_cells` reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from rulelab.data.attribute import label_text
+from rulelab.exports.forms import antecedents, in_order, outcomes
+from rulelab.exports.sql_predicates import SqlPredicates
+from rulelab.exports.sql_query import Steps
+from rulelab.exports.sql_steps import DOUBLE, case
+from rulelab.exports.sql_text import indented, number, text
+from rulelab.models.deciders import Aggregate, Branch, Cutoff, Decider, FirstMatch, Points
+from rulelab.rules.rules import Rules
+from rulelab.ties import TOLERANCE
+
+TERMS_IN_A_ROW = 100
+"""SQLite and DuckDB limit the depth of an expression, so a longer sum gets brackets."""
+
+
+class Verdict(NamedTuple):
+    """Expressions for a row's label, its probabilities, and whether any rule had a say."""
+
+    label: str
+    probabilities: list[str]
+    decided: str
+
+
+@dataclass(frozen=True)
+class Writer:
+    """It adds to `steps` what a verdict refers to. Probabilities are there only if `wanted`."""
+
+    rules: Rules
+    predicates: SqlPredicates
+    steps: Steps
+    wanted: bool
+
+    def verdict(self, decider: Decider) -> Verdict:
+        match decider:
+            case FirstMatch():
+                return replace(self, rules=in_order(self.rules, decider))._first_match()
+            case Aggregate():
+                return self._vote(decider)
+            case Points():
+                return self._scorecard(decider)
+            case Branch():
+                return self._branch(decider)
+        assert isinstance(decider, Cutoff)
+        return self._cutoff(decider)
+
+    def _first_match(self) -> Verdict:
+        tests, made = self._tests(), outcomes(self.rules)
+        *labels, default = (self._labels[at] for at in made.label.tolist())
+        label = case(zip(tests, labels, strict=True), default)
+        if not self.wanted:
+            return Verdict(label, [], f"{_first(tests)} > 0")
+        [rule] = self.steps.add([("rule", _first(tests))], "The first rule that matches, or 0.")
+        probabilities = [
+            f"CAST({_by_rule(rule, [*map(number, shares)], number(rest))} AS {DOUBLE})"
+            for *shares, rest in made.probabilities.T.tolist()
+        ]
+        return Verdict(_by_rule(rule, labels, default), probabilities, f"{rule} > 0")
+
+    def _vote(self, vote: Aggregate) -> Verdict:
+        tests, rules = self._tests(), self.rules
+        if vote.gap is not None:
+            confidences = [*map(number, np.nan_to_num(rules.confidence).tolist())]
+            first = f"CAST({case(zip(tests, confidences, strict=True), '0')} AS {DOUBLE})"
+            [top] = self.steps.add([("confidence", first)], "That of the first rule that matches.")
+            tests = [
+                f"{test} AND ABS({top} - {confidence}) <= {number(vote.gap + TOLERANCE)}"
+                for test, confidence in zip(tests, confidences, strict=True)
+            ]
+        ballots: list[list[tuple[str, float]]] = [[] for _ in self._labels]
+        for at in np.argsort(-vote.weights, kind="stable").tolist():
+            ballots[rules.label[at]].append((tests[at], vote.weights[at]))
+        if vote.best:
+            ballots = self._heaviest(ballots, vote.best)
+        totals = [_sum(0, own) for own in ballots]
+        if vote.combine == "mean":
+            counts = (_sum(0, [(test, 1) for test, _ in own]) for own in ballots)
+            totals = [
+                f"COALESCE(({total})\n/ NULLIF({count}, 0), 0)"
+                for total, count in zip(totals, counts, strict=True)
+            ]
+        scores = self._by_class("score", totals, f"The {vote.combine} of each class's votes.")
+        top, tied = self._highest(scores)
+        default = outcomes(rules[:0])
+        wins = [f"{score} > 0 AND {score} >= {tied}" for score in scores]
+        label = case(zip(wins, self._labels, strict=True), self._labels[default.label[0]])
+        if not self.wanted:
+            return Verdict(label, [], f"{top} > 0")
+        evened = [case([(won, top)], score) for won, score in zip(wins, scores, strict=True)]
+        scores = self._by_class("votes", evened, "Scores that differ only by rounding are equal.")
+        [total] = self.steps.add([("votes", " + ".join(scores))])
+        n = number(rules.class_sizes.sum())
+        probabilities = [
+            case(
+                [(f"{top} > 0", f"({n} * {score} / {total} + 1) / ({n} + {len(scores)})")],
+                number(share),
+            )
+            for score, share in zip(scores, default.probabilities[0].tolist(), strict=True)
+        ]
+        return Verdict(label, probabilities, f"{top} > 0")
+
+    def _heaviest(
+        self, ballots: list[list[tuple[str, float]]], best: int
+    ) -> list[list[tuple[str, float]]]:
+        """Each class's votes, of which only the first `best` that match now count."""
+        lasts = {at: "" for at, own in enumerate(ballots) if len(own) > best}
+        for place in range(1, best + 1) if lasts else ():
+            columns = [
+                (
+                    f"voter {place} {self.rules.classes.texts[at]}",
+                    _first([test for test, _ in ballots[at]], last, len(ballots[at]) + 1),
+                )
+                for at, last in lasts.items()
+            ]
+            remark = f"Where match {place} stands among its class's rules, heaviest first."
+            lasts = dict(zip(lasts, self.steps.add(columns, remark), strict=True))
+        return [
+            [
+                (f"{test} AND {lasts[at]} >= {place}" if at in lasts else test, weight)
+                for place, (test, weight) in enumerate(own, 1)
+            ]
+            for at, own in enumerate(ballots)
+        ]
+
+    def _scorecard(self, card: Points) -> Verdict:
+        tests = self._tests()
+        totals = [
+            _sum(base, [pair for pair in zip(tests, points, strict=True) if pair[1]])
+            for base, points in zip(card.intercepts.tolist(), card.points.T.tolist(), strict=True)
+        ]
+        scores = self._by_class("score", totals, "Each class's base, and its points.")
+        merits = [
+            score if cost == 1 else f"{score} + {number(log(cost))}"
+            for score, cost in zip(scores, self.rules.costs.tolist(), strict=True)
+        ]
+        label, probabilities = self._first_highest(merits, self._labels), []
+        if self.wanted:
+            top, _ = self._highest(scores)
+            # PostgreSQL refuses an exponential that underflows.
+            powers = [case([(f"{s} - {top} > -700", f"EXP({s} - {top})")], "0") for s in scores]
+            odds = self._by_class("odds", powers, "The probabilities are the scores' softmax.")
+            [total] = self.steps.add([("odds", " + ".join(odds))])
+            probabilities = [f"{own} / {total}" for own in odds]
+        return Verdict(label, probabilities, f"{_first(tests)} > 0")
+
+    def _branch(self, branch: Branch) -> Verdict:
+        tests, codes = self._tests(), [*map(str, self.rules.label.tolist())]
+        [first] = self.steps.add([("first", _first(tests))], "The first two rules that match.")
+        [second] = self.steps.add([("second", _first(tests, first))])
+        differ = f"{_by_rule(first, codes, '-1')} <> {_by_rule(second, codes, '-1')}"
+        level = branch.on_conflict
+        asked = replace(self, rules=level.rules).verdict(level.decider)
+        overrules = case([(f"{second} > 0 AND {differ} AND {asked.decided}", "1")], "0")
+        remark = "Whether those two disagree, and the next level has a rule for the row."
+        [passed] = self.steps.add([("passed on", overrules)], remark)
+        own = self.verdict(branch.otherwise)
+        label, *probabilities = (
+            case([(f"{passed} = 1", theirs)], ours)
+            for theirs, ours in zip(
+                [asked.label, *asked.probabilities], [own.label, *own.probabilities], strict=True
+            )
+        )
+        return Verdict(label, probabilities, f"({passed} = 1 OR {own.decided})")
+
+    def _cutoff(self, cutoff: Cutoff) -> Verdict:
+        inner = replace(self, wanted=True).verdict(cutoff.inner)
+        chances, labels = self._by_class("probability", inner.probabilities), self._labels
+        merits = [f"{p} * {number(c)}" for p, c in zip(chances, self.rules.costs, strict=True)]
+        flagged = f"{chances[cutoff.label]} >= {number(cutoff.threshold - TOLERANCE)}"
+        del merits[cutoff.label]
+        branch = flagged, labels.pop(cutoff.label)
+        label = case([branch], self._first_highest(merits, labels))
+        return Verdict(label, chances if self.wanted else [], inner.decided)
+
+    def _first_highest(self, merits: Sequence[str], labels: Sequence[str]) -> str:
+        if len(merits) == 1:
+            return labels[0]
+        _, tied = self._highest(merits)
+        wins = (f"{merit} >= {tied}" for merit in merits[:-1])
+        return case(zip(wins, labels[:-1], strict=True), labels[-1])
+
+    def _highest(self, values: Sequence[str]) -> tuple[str, str]:
+        """The highest value, and the lowest that ties with it. SQLite has no GREATEST."""
+        branches = [
+            (" AND ".join(f"{one} >= {other}" for other in values[at + 1 :]), one)
+            for at, one in enumerate(values[:-1])
+        ]
+        [top] = self.steps.add([("highest", case(branches, values[-1]))])
+        slack = f"{TOLERANCE} * CASE WHEN ABS({top}) > 1 THEN ABS({top}) ELSE 1 END"
+        [tied] = self.steps.add(
+            [("tie", f"{top} - {slack}")], "Of classes that tie, the first wins."
+        )
+        return top, tied
+
+    def _by_class(self, title: str, expressions: Sequence[str], remark: str = "") -> list[str]:
+        titles = (f"{title} {label}" for label in self.rules.classes.texts)
+        return self.steps.add([*zip(titles, expressions, strict=True)], remark)
+
+    def _tests(self) -> list[str]:
+        return antecedents(self.rules, self.predicates, lambda own: " AND ".join(own) or "1 = 1")
+
+    @property
+    def _labels(self) -> list[str]:
+        classes = self.rules.classes
+        if classes.label_type is str:
+            return [text(label_text(label)) for label in classes.labels]
+        return [number(one) if type(one) is float else str(one).upper() for one in classes.labels]
+
+
+def _first(tests: Sequence[str], after: str = "", otherwise: int = 0) -> str:
+    """The number, from 1, of the first test that holds, or of the first after some number."""
+    branches = (
+        (f"{after} < {at} AND {test}" if after else test, str(at))
+        for at, test in enumerate(tests, 1)
+    )
+    return case(branches, str(otherwise))
+
+
+def _by_rule(rule: str, results: Sequence[str], otherwise: str) -> str:
+    return case(((str(at), result) for at, result in enumerate(results, 1)), otherwise, rule)
+
+
+def _sum(base: float, amounts: Sequence[tuple[str, float]]) -> str:
+    terms = [f"CASE WHEN {test} THEN {number(amount)} ELSE 0 END" for test, amount in amounts]
+    while len(terms) > TERMS_IN_A_ROW:
+        runs = (terms[at : at + TERMS_IN_A_ROW] for at in range(0, len(terms), TERMS_IN_A_ROW))
+        terms = ["(\n" + indented("\n+ ".join(run)) + "\n)" for run in runs]
+    return "\n+ ".join([f"CAST({number(base)} AS {DOUBLE})", *terms])
