@@ -87,6 +87,13 @@ def test_sql_predicts_as_the_model_does(scheme, variant, database):
     assert_scores(model, rows, cursor, columns)
 
 
+@pytest.mark.parametrize("scheme", ["cba(support=1)", "cmar(max_length=1)"])
+def test_sql_runs_in_the_dialect_that_is_named(scheme, database, request):
+    model, rows = case(scheme, "threshold")
+    dialect = request.node.callspec.params["database"]
+    assert_scores(model, rows, database[0], store(database, rows), dialect=dialect)
+
+
 def test_pmml_predicts_as_the_model_does(jpmml):
     labels = tuple(label for label in AWKWARD if "\x1b" not in label)
     cases = [case(scheme, variant, labels) for scheme in FIRST_MATCH for variant in VARIANTS]
@@ -138,6 +145,7 @@ def test_whole_points_add_up_to_the_scaled_odds(against):
         ("points", {"double": 1e308}, "too large"),
         ("points", {"against": "maybe"}, "no class 'maybe'"),
         ("sql", {"dialect": "sqllite"}, "Did you mean 'sqlite'"),
+        ("sql", {"dialect": "tsql"}, "no query for SQL Server"),
         ("python", {"probabilities": True}, "no option 'probabilities'"),
     ],
 )
@@ -167,7 +175,9 @@ def test_sql_scores_thousands_of_rules_with_no_correlated_subquery():
     assert np.bincount(model.level.rules.label).max() > 1000
     rows.to_sql("data", connection)
     query = rulelab.export(model, "sql", dialect="sqlite", probabilities=True)
-    assert "CORRELATED" not in str(connection.execute(f"EXPLAIN QUERY PLAN {query}").fetchall())
+    plan = [row[-1] for row in connection.execute(f"EXPLAIN QUERY PLAN {query}")]
+    assert "CORRELATED" not in str(plan)
+    assert "INDEX" in plan[-1]
     found = pd.read_sql(query, connection).filter(like="probability_")
     assert_allclose(found, model.predict_proba(rows), rtol=0, atol=1e-9)
 

@@ -1,6 +1,7 @@
 """A scorecard of two classes in whole points."""
 
 from math import isfinite, log
+from numbers import Real
 
 import numpy as np
 
@@ -23,11 +24,12 @@ def as_points(
     rules, (card, _) = model.level.rules, without_cutoff(model.level.decider)
     if not isinstance(card, Points) or not is_exportable(card) or len(card.intercepts) != 2:
         return None
-    if not (odds > 0 and double > 0 and all(map(isfinite, (score, odds, double)))):
-        raise InputError("The score, odds and double must be finite, and the last two above 0.")
+    are_numbers = all(isinstance(one, Real) and isfinite(one) for one in (score, odds, double))
+    if not (are_numbers and odds > 0 and double > 0):
+        raise InputError("The score, odds and double must be numbers, and the last two above 0.")
     bad = class_of_interest(against, rules.classes, rules.class_sizes)
     lines = np.vstack([card.intercepts, card.points])
-    log_odds = lines[:, 1 - bad] - lines[:, bad]
+    log_odds = (lines[:, 1 - bad] - lines[:, bad]).astype(float)
     log_odds[0] -= log(odds)
     with np.errstate(all="ignore"):
         points = log_odds * double / log(2)

@@ -6,21 +6,22 @@ the table is joined to that. A join may reorder the rows, so the plainest export
 in no dialect, runs the same steps as a subquery for each row.
 """
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
-from rulelab.data.attribute import Attribute
 from rulelab.errors import InputError
 from rulelab.exports import sql_cells
 from rulelab.exports.forms import antecedents, is_exportable
 from rulelab.exports.sql_deciders import Writer
-from rulelab.exports.sql_dialects import dialect_named
+from rulelab.exports.sql_dialects import Dialect, dialect_named
 from rulelab.exports.sql_predicates import SqlPredicates
 from rulelab.exports.sql_query import Steps
 from rulelab.exports.sql_steps import CELL, raw_name
 from rulelab.exports.sql_text import NEWLINE_IN_TEXT, ROW, indented, name, own_name
 from rulelab.models.model import Model
 from rulelab.text import counted, printable
+
+KEY = own_name("key")
 
 
 def as_sql(
@@ -34,7 +35,7 @@ def as_sql(
         raise InputError(f"{table!r} is not the name of a table.")
 
     def stored(identifier: str) -> str:
-        return name(_folded(identifier) if unquoted and target.folds_names else identifier)
+        return name(target.unquoted(identifier) if unquoted else identifier)
 
     predicates = SqlPredicates(model.disclosed)
     for level in model.levels:
@@ -45,16 +46,18 @@ def as_sql(
     }
     source = f"{'.'.join(map(stored, parts))} AS {ROW}"
 
+    join = _Join(cells, source, target)
     is_joined = probabilities or dialect is not None
     steps = Steps(target.limit if is_joined else "LIMIT 1 OFFSET 0")
-    steps.start(_distinct(cells, source) if is_joined else f"SELECT {_listed(cells) or '1 AS one'}")
+    steps.start(join.distinct() if is_joined else f"SELECT {_listed(cells) or '1 AS one'}")
     sql_cells.read(tested, steps)
     writer = Writer(model.level.rules, predicates, steps, probabilities)
     verdict = writer.verdict(model.level.decider)
     if is_joined:
-        titles = _probability_names(model.level.rules.classes) if probabilities else []
+        labels = model.level.rules.classes.texts if probabilities else ()
+        titles = (name(f"probability_{label}") for label in labels)
         added = dict(zip(titles, verdict.probabilities, strict=True))
-        query = _joined(steps, cells, source, {"prediction": verdict.label} | added)
+        query = join.query(steps, {"prediction": verdict.label} | added)
     else:
         label = indented(f"{steps}\nSELECT {verdict.label}\nFROM {steps.last} AS {CELL}")
         # DuckDB turns a subquery into a join, which would shuffle the rows.
@@ -62,51 +65,54 @@ def as_sql(
             f"SELECT {ROW}.*, (\n{label}\n) AS prediction\n"
             f"FROM {source}\nORDER BY ROW_NUMBER() OVER ()"
         )
-    head = f"-- {printable(model.scheme)}: {counted(model.n_rules, 'rule')}."
-    return f"{head}\n{target.written(query.replace(NEWLINE_IN_TEXT, chr(10)))};\n"
+    query = query.replace(NEWLINE_IN_TEXT, "\n")
+    if target.translation:
+        from rulelab.exports.sql_translation import translated
+
+        query = translated(query, target.translation)
+    return f"-- {printable(model.scheme)}: {counted(model.n_rules, 'rule')}.\n{query};\n"
 
 
-def _folded(identifier: str) -> str:
-    """A name as PostgreSQL stores it if it is given without quotes, where it can be so given."""
-    if not re.fullmatch(r"[^\W\d][\w$]*", identifier):
-        return identifier
-    return re.sub("[A-Z]", lambda letter: letter[0].lower(), identifier)
+@dataclass(frozen=True)
+class _Join:
+    """The first and last parts of a query that scores each distinct set of the table's cells."""
 
+    cells: Mapping[str, str]
+    """The table's columns that rules test, by their names in the steps."""
+    source: str
+    target: Dialect
 
-def _probability_names(classes: Attribute) -> list[str]:
-    return [name(f"probability_{label}") for label in classes.texts]
+    def distinct(self) -> str:
+        if not self.cells:
+            return "SELECT 1 AS one"
+        listed = _listed({**self.cells, KEY: self._key(self.cells.values())})
+        return f"SELECT DISTINCT\n{indented(listed)}\nFROM {self.source}"
 
+    def query(self, steps: Steps, added: Mapping[str, str]) -> str:
+        """The table's rows, each with the results for its cells."""
+        kept = {raw: f"{CELL}.{raw}" for raw in self.cells}
+        kept |= {KEY: self._key(kept.values())} if kept else {}
+        results = {title: own_name(f"result {at}") for at, title in enumerate(added, 1)}
+        kept |= {results[title]: sql for title, sql in added.items()}
+        steps.select([_listed(kept)])
+        if self.target.pads_join:
+            steps.pad(len(kept), self.source)
+        shown = _listed({title: f"scored.{result}" for title, result in results.items()})
+        query = (
+            f"{steps}\nSELECT\n  {ROW}.*,\n{indented(shown)}\n"
+            f"FROM {self.source} CROSS JOIN {steps.last} AS scored"
+        )
+        if not self.cells:
+            return query
+        # The key makes the join quick. The values tell apart numbers that print alike.
+        tests = [f"scored.{KEY} = {self._key(self.cells.values())}"]
+        tests += [f"(scored.{raw} = {cell} OR {cell} IS NULL)" for raw, cell in self.cells.items()]
+        return f"{query}\nWHERE " + "\n  AND ".join(tests)
 
-def _distinct(cells: Mapping[str, str], source: str) -> str:
-    if not cells:
-        return "SELECT 1 AS one"
-    keys = {own_name(f"key {at}"): _key(cell) for at, cell in enumerate(cells.values(), 1)}
-    return f"SELECT DISTINCT\n{indented(_listed({**cells, **keys}))}\nFROM {source}"
-
-
-def _joined(steps: Steps, cells: Mapping[str, str], source: str, added: Mapping[str, str]) -> str:
-    """The table's rows, each with the results for its cells."""
-    kept: dict[str, str] = {}
-    tests = []
-    for at, (raw, cell) in enumerate(cells.items(), 1):
-        key = own_name(f"key {at}")
-        kept |= {raw: f"{CELL}.{raw}", key: _key(f"{CELL}.{raw}")}
-        # The text makes the join quick. The value tells apart numbers that print alike.
-        tests.append(f"scored.{key} = {_key(cell)} AND (scored.{raw} = {cell} OR {cell} IS NULL)")
-    results = {title: own_name(f"result {at}") for at, title in enumerate(added, 1)}
-    steps.keep(kept | {results[title]: sql for title, sql in added.items()})
-    shown = _listed({title: f"scored.{result}" for title, result in results.items()})
-    return (
-        f"{steps}\nSELECT\n  {ROW}.*,\n{indented(shown)}\n"
-        f"FROM {source} CROSS JOIN {steps.last} AS scored"
-        + "\nWHERE " * bool(tests)
-        + "\n  AND ".join(tests)
-    )
-
-
-def _key(cell: str) -> str:
-    """A text that is never NULL. Its brackets make a trailing space count in MySQL."""
-    return f"COALESCE('[' || CAST({cell} AS TEXT) || ']', '')"
+    def _key(self, cells: Iterable[str]) -> str:
+        """One text for some cells, in which gaps and letter case count."""
+        texts = (f"COALESCE('[' || CAST({cell} AS TEXT) || ']', '-')" for cell in cells)
+        return f"{self.target.digest}(\n" + indented("\n|| ".join(texts)) + "\n)"
 
 
 def _listed(columns: Mapping[str, str]) -> str:

@@ -87,7 +87,7 @@ class Writer:
                 for total, count in zip(totals, counts, strict=True)
             ]
         scores = self._by_class("score", totals, f"The {vote.combine} of each class's votes.")
-        top, tied = self._highest(scores)
+        tied = self._tie(top := self._highest(scores))
         default = outcomes(rules[:0])
         wins = [f"{score} > 0 AND {score} >= {tied}" for score in scores]
         label = case(zip(wins, self._labels, strict=True), self._labels[default.label[0]])
@@ -142,7 +142,7 @@ class Writer:
         ]
         label, probabilities = self._first_highest(merits, self._labels), []
         if self.wanted:
-            top, _ = self._highest(scores)
+            top = self._highest(scores)
             # PostgreSQL refuses an exponential that underflows.
             powers = [case([(f"{s} - {top} > -700", f"EXP({s} - {top})")], "0") for s in scores]
             odds = self._by_class("odds", powers, "The probabilities are the scores' softmax.")
@@ -182,22 +182,25 @@ class Writer:
     def _first_highest(self, merits: Sequence[str], labels: Sequence[str]) -> str:
         if len(merits) == 1:
             return labels[0]
-        _, tied = self._highest(merits)
+        tied = self._tie(self._highest(merits))
         wins = (f"{merit} >= {tied}" for merit in merits[:-1])
         return case(zip(wins, labels[:-1], strict=True), labels[-1])
 
-    def _highest(self, values: Sequence[str]) -> tuple[str, str]:
-        """The highest value, and the lowest that ties with it. SQLite has no GREATEST."""
+    def _highest(self, values: Sequence[str]) -> str:
+        """The highest value. SQLite has no GREATEST."""
         branches = [
             (" AND ".join(f"{one} >= {other}" for other in values[at + 1 :]), one)
             for at, one in enumerate(values[:-1])
         ]
-        [top] = self.steps.add([("highest", case(branches, values[-1]))])
+        return self.steps.add([("highest", case(branches, values[-1]))])[0]
+
+    def _tie(self, top: str) -> str:
+        """The lowest value that differs from the highest only by rounding."""
         slack = f"{TOLERANCE} * CASE WHEN ABS({top}) > 1 THEN ABS({top}) ELSE 1 END"
         [tied] = self.steps.add(
             [("tie", f"{top} - {slack}")], "Of classes that tie, the first wins."
         )
-        return top, tied
+        return tied
 
     def _by_class(self, title: str, expressions: Sequence[str], remark: str = "") -> list[str]:
         titles = (f"{title} {label}" for label in self.rules.classes.texts)

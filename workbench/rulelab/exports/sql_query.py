@@ -1,6 +1,6 @@
 """A query as a chain of named steps, each of which computes columns from those before it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from rulelab.exports.sql_steps import CELL
 from rulelab.exports.sql_text import indented, own_name
@@ -13,6 +13,7 @@ class Steps:
         self._limit = limit
         self._steps: list[str] = []
         self._names: set[str] = set()
+        self._added: dict[tuple[tuple[str, str], ...], list[str]] = {}
 
     def __str__(self) -> str:
         return "WITH " + ",\n".join(self._steps)
@@ -34,15 +35,25 @@ class Steps:
         )
 
     def add(self, columns: Sequence[tuple[str, str]], remark: str = "") -> list[str]:
-        """Add a step with more columns, each a title and an expression. Returns how to use them."""
+        """Add columns, each a title and an expression, unless they are there. Returns them."""
+        if known := self._added.get(key := tuple(columns)):
+            return list(known)
         names = [self._unused(title) for title, _ in columns]
         added = (f"{sql} AS {name}" for name, (_, sql) in zip(names, columns, strict=True))
         self.select([f"{CELL}.*", *added], remark)
-        return [f"{CELL}.{name}" for name in names]
+        self._added[key] = [f"{CELL}.{name}" for name in names]
+        return list(self._added[key])
 
-    def keep(self, columns: Mapping[str, str]) -> None:
-        """Add a step with only these expressions, by their names."""
-        self.select(f"{sql} AS {name}" for name, sql in columns.items())
+    def pad(self, columns: int, source: str) -> None:
+        """Add a step that adds no row, but is taken to be as large as the source.
+
+        SQLite expects fewer rows after each step, and in the end too few to index for a join.
+        """
+        self.start(
+            f"-- This adds no row. It has SQLite make an index for the join.\n"
+            f"SELECT * FROM {self.last}\n"
+            f"UNION ALL SELECT {', '.join(['NULL'] * columns)} FROM {source} WHERE 1 = 0"
+        )
 
     def _unused(self, title: str) -> str:
         name, count = own_name(title), 1
