@@ -105,19 +105,12 @@ def test_it_exports_to_python(in_python):
         assert [one == "yes" for one in predicted] == meaning(rows).tolist(), condition
 
 
-def test_it_exports_to_a_pmml_scorecard(jpmml):
-    rows, cards = new_rows(), []
-    for model in map(written, MEANINGS):
-        card = rulelab.Points(np.array([[0.0, 2.0]]), np.array([0.0, -1.0]))
-        cards.append((replace(model, level=replace(model.level, decider=card)), rows))
-    for (condition, meaning), labels in zip(MEANINGS.items(), jpmml(cards), strict=True):
-        assert [one == "yes" for one in labels] == meaning(rows).tolist(), condition
-
-
 def test_it_exports_to_pmml(jpmml):
-    rows = new_rows()
-    predicted = jpmml([(written(condition), rows) for condition in MEANINGS])
-    for (condition, meaning), labels in zip(MEANINGS.items(), predicted, strict=True):
+    rows, lists = new_rows(), [*map(written, MEANINGS)]
+    card = rulelab.Points(np.array([[0.0, 2.0]]), np.array([0.0, -1.0]))
+    cards = [replace(model, level=replace(model.level, decider=card)) for model in lists]
+    predicted = jpmml([(model, rows) for model in lists + cards])
+    for (condition, meaning), labels in zip([*MEANINGS.items()] * 2, predicted, strict=True):
         assert [one == "yes" for one in labels] == meaning(rows).tolist(), condition
 
 

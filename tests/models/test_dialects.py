@@ -121,7 +121,7 @@ def given(table, *conditions):
 @pytest.mark.parametrize(
     ("scheme", "threshold"),
     [
-        ("icar(missing=true)", None),
+        ("cba(missing=true, max_length=1)", None),
         ("cmar(max_length=1, resolve=vote(confidence, gap=0.1, k=2))", None),
         ("cmar(max_length=1, resolve=double_learning(otherwise=vote(lift)))", 0.2),
         ("icar(resolve=logistic)", 0.2),
