@@ -262,6 +262,7 @@ def test_a_guessed_encoding_shows_a_label_and_a_named_one_is_remembered(saved):
         *[(name, True) for name in ("lipid", "amount_paid", "LIPID", "number_of_views", "casino")],
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*gives the class away")
 def test_a_whole_word_of_its_name_makes_a_number_an_identifier(name, is_kept):
     frame = pd.DataFrame({name: np.arange(60) ** 3, "c": ["a"] * 30 + ["b"] * 30})
     with pytest.warns(FitWarning) if not is_kept else np.errstate():
