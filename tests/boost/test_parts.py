@@ -76,7 +76,7 @@ def test_the_roundest_number_in_a_gap(low, high, cut):
     assert roundest(number, np.array([low], float), np.array([high], float))[0] == [cut]
 
 
-@pytest.mark.parametrize(("seed", "sign"), product(range(4), [1, -1]))
+@pytest.mark.parametrize(("seed", "sign"), [*product(range(4), [1, -1])])
 def test_without_hessians_the_beam_finds_the_best_condition_of_every_kind(seed, sign):
     """The gains rise and fall once along x, so that moving one bound at a time is exact."""
     frame, random = mixed(seed), np.random.default_rng(seed)
