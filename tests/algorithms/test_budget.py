@@ -1,5 +1,6 @@
 """A search that passes its budget keeps whole lengths, and says so."""
 
+import gc
 import re
 
 import pytest
@@ -40,3 +41,16 @@ def test_the_budget_is_spent_to_the_last_candidate():
     table = lettered("acey adfn bcfy bden").table
     lengths = [rulelab.mine(table, max_length=2, max_candidates=n).length.max() for n in (17, 18)]
     assert lengths == [1, 2]
+
+
+@pytest.mark.parametrize("scheme", ["cba", "dliac"])
+def test_a_fit_frees_its_memory_without_the_garbage_collector(scheme):
+    table = rulelab.load("credit-g")
+    rulelab.fit(scheme, table, jobs=1)
+    gc.collect()
+    gc.disable()
+    try:
+        rulelab.fit(scheme, table, jobs=1)
+        assert gc.collect() == 0
+    finally:
+        gc.enable()

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from math import comb
 from typing import NamedTuple
@@ -154,7 +155,8 @@ class _Search:
         possible = sum(comb(n_items, length + 1) for length in range(width)) * self.rules_each
         self.rule_bytes = 4 * (width + 1 + n_classes) + 8 * self.n_sums
         capacity = min(possible, self.room // self.rule_bytes)
-        return _Store(lambda size: _found(size, width, n_classes, self.n_sums), capacity)
+        make = partial(_found, width=width, n_classes=n_classes, n_sums=self.n_sums)
+        return _Store(make, capacity)
 
     def _widen(self, length: int) -> bool:
         """Make room in the store for antecedents of this length, if the rules so far then fit."""
