@@ -51,6 +51,14 @@ class Curve:
         gained = np.diff(self.hits, prepend=0)
         return float(gained @ (self.hits / self.flagged) / self.hits[-1]) if gained.any() else nan
 
+    def captured(self, reviewed: Floats) -> Floats:
+        """The share of the class among each share of the rows, from the highest probability down.
+
+        Of rows that tie at the last place, a review is taken to get a random part.
+        """
+        flagged, hits = (np.append(0, sums) / sums[-1] for sums in (self.flagged, self.hits))
+        return np.asarray(np.interp(reviewed, flagged, hits))
+
     def at(self, threshold: float) -> OperatingPoint:
         reached = np.count_nonzero(self.thresholds >= threshold - TOLERANCE)
         hits, flagged = (float(np.append(0, sums)[reached]) for sums in (self.hits, self.flagged))

@@ -100,8 +100,7 @@ def size_plot(accuracy: Standings, rules: Standings) -> str | None:
 def gains_plot(curve: Curve, positive: str) -> str:
     """The share of a class that is found, against the share of the rows that is reviewed."""
     reviewed = np.linspace(0, 1, 201)
-    flagged, hits = (np.append(0, sums) / sums[-1] for sums in (curve.flagged, curve.hits))
-    found = np.interp(reviewed, flagged, hits)
+    found = curve.captured(reviewed)
     return _beside_diagonal(reviewed, found, "rows reviewed", f"{_name(positive)} found", "")
 
 

@@ -121,13 +121,12 @@ class Ranking:
         return float(errors) / self.weight if self.weight else nan
 
     def gains(self) -> list[Gain]:
-        """Of rows that tie at the last place, a review is taken to get a random part."""
+        """What a review of each of `TOP_SHARES` would find."""
         if not self.has_both:
             return []
         curve, shares = self.curve, np.array(TOP_SHARES)
-        flagged, hits = (np.append(0, sums) / sums[-1] for sums in (curve.flagged, curve.hits))
-        captured = np.interp(shares, flagged, hits)
-        lowest, lifts = curve.thresholds[flagged[1:].searchsorted(shares)], captured / shares
+        captured, flagged = curve.captured(shares), curve.flagged / curve.flagged[-1]
+        lowest, lifts = curve.thresholds[flagged.searchsorted(shares)], captured / shares
         rows = np.column_stack([shares, lowest, lifts * self.rate, captured, lifts])
         return [Gain(*row) for row in rows.tolist()]
 
